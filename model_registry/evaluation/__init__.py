@@ -1,0 +1,1 @@
+"""Studies that compare ways of forecasting, and their reports. Serving never imports this."""
