@@ -146,6 +146,9 @@ class Settings(SiteDefaults, DutySettings):
         own = self.sites.get(site)
         return _layered(self, own, SiteDefaults) if own else self
 
+    def attributes_of(self, site: str) -> dict[str, str | float]:
+        return self.sites[site].attributes if site in self.sites else {}
+
     def station(self, site: str, station: str | None) -> StationSettings:
         own = self.sites[site].stations.get(station or "") if site in self.sites else None
         return _layered(self.site(site), own, StationSettings) if own else self.site(site)

@@ -1,13 +1,14 @@
 """Each site's points go to that site's grid, and come back as windows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from daemon.roster import Roster, grown
 from daemon.settings import Settings
 from stream_ops import gridding
+from stream_ops.attributes import ATTRIBUTES, codes_of
 from stream_ops.compiled import Array
 from stream_ops.grid import Grid
 from stream_ops.windows import Windows
@@ -36,6 +37,7 @@ class Windowing:
         self.state = {part: blank[:0] for part, blank in self.blanks.items()}
         self._plans: dict[tuple[Grid, int], int] = {}
         self._plan_of_site = np.zeros(0, np.int64)
+        self._codes_of_site = np.zeros((0, len(ATTRIBUTES)), np.uint8)
 
     def take(self, points: Array) -> Iterator[Due]:
         self._follow_roster()
@@ -48,6 +50,8 @@ class Windowing:
             stations, sites = self.state["station_grid"], self.state["site_grid"]
             windows, origins = gridding.cut_windows(own, grid, stations, sites)
             if len(origins):
+                windows.rows["attributes"] = self._codes_of_site[windows.rows["site"]]
+                windows = replace(windows, sites=self._roster.sites, stations=self._roster.stations)
                 yield Due(grid, leads, windows, origins, own.take(windows.rows["point"]))
 
     def _follow_roster(self) -> None:
@@ -61,3 +65,5 @@ class Windowing:
                 for site in map(self._settings.site, new)
             ]
             self._plan_of_site = np.append(self._plan_of_site, plans)
+            codes = [codes_of(self._settings.attributes_of(site)) for site in new]
+            self._codes_of_site = np.append(self._codes_of_site, np.array(codes, np.uint8), axis=0)

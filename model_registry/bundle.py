@@ -16,6 +16,7 @@ from stream_ops.grouping import GROUPS
 
 MANIFEST = "manifest.json"
 MANIFEST_CHECKSUM = "manifest.sha256"
+CARD = "card.md"
 MAX_FILE_BYTES = 256 * 2**20
 
 
@@ -28,6 +29,8 @@ class Bundle:
     """By file name."""
     folder: Path = Path()
     """Where it was read from, for messages."""
+    card: str = field(default="", repr=False)
+    """The model card, in Markdown."""
 
     @property
     def version(self) -> str:
@@ -37,12 +40,15 @@ class Bundle:
     def centroids(self) -> Array:
         return np.array([self.manifest.centroids[group] for group in GROUPS])
 
-    def serves(self, step: str) -> bool:
-        return self.manifest.step in (None, step)
+    def serves(self, step: str, site: str | None = None) -> bool:
+        """With no `site`, whether it serves any at this step."""
+        manifest = self.manifest
+        has_model = site is None or bool(manifest.models) or site in manifest.site_models
+        return has_model and manifest.step in (None, step)
 
     def amended(self, **fields: object) -> "Bundle":
         """A copy with these fields of the manifest changed."""
-        return Bundle(replace(self.manifest, **fields), self.graphs)
+        return Bundle(replace(self.manifest, **fields), self.graphs, card=self.card)
 
     def graph(self, group: str) -> bytes:
         return self.graphs[self.manifest.models[group].file]
@@ -58,18 +64,21 @@ def read_bundle(folder: Path) -> Bundle:
     text = _read(folder / MANIFEST)
     manifest = decode_manifest(text, folder / MANIFEST)
     _verify(folder / MANIFEST, text, _read(folder / MANIFEST_CHECKSUM).decode("latin-1")[:64])
-    graphs = {model.file: _read(folder / model.file) for model in manifest.models.values()}
-    for name, graph in graphs.items():
-        _verify(folder / name, graph, manifest.checksums[name])
-    return Bundle(manifest, graphs, folder)
+    names = {model.file for model in manifest.every_model} | ({CARD} & manifest.checksums.keys())
+    files = {name: _read(folder / name) for name in sorted(names)}
+    for name, content in files.items():
+        _verify(folder / name, content, manifest.checksums[name])
+    card = files.pop(CARD, b"").decode()
+    return Bundle(manifest, files, folder, card)
 
 
 def write_bundle(bundle: Bundle, folder: Path) -> None:
-    checksums = {name: _sha256(graph) for name, graph in bundle.graphs.items()}
+    files = {**bundle.graphs, CARD: bundle.card.encode()} if bundle.card else bundle.graphs
+    checksums = {name: _sha256(content) for name, content in files.items()}
     text = encode_manifest(replace(bundle.manifest, checksums=checksums))
     seal = f"{_sha256(text)}  {MANIFEST}\n".encode()
     folder.mkdir(parents=True, exist_ok=True)
-    for name, content in {**bundle.graphs, MANIFEST: text, MANIFEST_CHECKSUM: seal}.items():
+    for name, content in {**files, MANIFEST: text, MANIFEST_CHECKSUM: seal}.items():
         write_durably(folder / name, content)
 
 

@@ -1,25 +1,21 @@
-"""Forecasts from a bundle: group each window, run its group's graph, fill in between the knots."""
+"""Forecasts from a bundle: choose each window's graph, run it, fill in between the knots."""
 
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
-from model_registry.bundle import Bundle
-from model_registry.devices import CPU, CUDA, NoGpuError, Session, open_session
+from model_registry.bundle import Bundle, starter
+from model_registry.devices import CPU, CUDA, NoGpuError
+from model_registry.graph import Graph
 from model_registry.manifest import BundleError
 from stream_ops.compiled import Array
 from stream_ops.errors import UserError
-from stream_ops.features import FEATURE_COUNT, Features, features_of
 from stream_ops.grid import MOST_LEADS
 from stream_ops.grouping import GROUPS, groups_of
-from stream_ops.windows import Windows
+from stream_ops.windows import KNOT_LEADS, Windows, knots_for
 
 __all__ = ["NoGpuError", "Predictor"]
-
-_BLOCK_ROWS = 256
-# Kernels are chosen by the shape of a batch, and round differently. CUDA is always given one shape.
-# On the CPU only a lone row takes another path.
-_FEWEST_ROWS = {CPU: 2, CUDA: _BLOCK_ROWS}
 
 
 class Predictor:
@@ -29,17 +25,24 @@ class Predictor:
         if device not in ("auto", "cuda", "cpu"):
             raise UserError(f"device must be auto, cuda or cpu, not {device!r}")
         self.bundle = bundle
-        self.model_names = [f"{bundle.version}/{group}" for group in GROUPS]
         self.fault: str | None = None
         """Set when the GPU has failed and the CPU has taken over."""
-        self._centroids = bundle.centroids
-        self._knots = tuple(bundle.manifest.knot_leads)
+        grouping = bundle if bundle.manifest.models else starter()
+        self._centroids = grouping.centroids
+        sources = [(grouping, grouping.manifest.models[group]) for group in GROUPS]
+        own = bundle.manifest.site_models
+        self._model_of_site = {site: index for index, site in enumerate(own, len(sources))}
+        sources += [(bundle, model) for model in own.values()]
+        self.model_names = [f"{held.version}/{Path(model.file).stem}" for held, model in sources]
+        is_short = any(model.knots < len(KNOT_LEADS) for _, model in sources)
+        self._onward = Predictor(starter(), "cpu") if is_short else None
         # The CPU comes first: it tells a broken bundle from a broken GPU, and stands by for later.
-        self._sessions = {CPU: [self._open(group, CPU) for group in GROUPS]}
+        self.graphs = {CPU: [Graph(*source, CPU) for source in sources]}
+        """By provider, in the order of `model_names`."""
         self.provider = CPU
         if device != "cpu":
             try:
-                self._sessions[CUDA] = [self._open(group, CUDA) for group in GROUPS]
+                self.graphs[CUDA] = [Graph(*source, CUDA) for source in sources]
                 self.provider = CUDA
             except UserError as error:
                 if device == "cuda":
@@ -49,65 +52,54 @@ class Predictor:
         """p10, p50 and p90 less `base_mm` as [n, leads, 3], and each row's `model_names` index."""
         if not 1 <= leads <= MOST_LEADS:
             raise UserError(f"a forecast has from 1 to {MOST_LEADS} steps, not {leads}")
-        groups = groups_of(windows, self._centroids)
-        features = features_of(windows)
+        models, knots = self.models_of(windows), knots_for(leads)
         try:
-            at_knots = self._at_knots(features, groups)
+            at_knots = self._at_knots(windows, models, knots)
         except BundleError as error:
             if self.provider == CPU:
                 raise
             self.provider = CPU
             self.fault = f"The GPU failed, so forecasts now run on the CPU: {error}"
-            at_knots = self._at_knots(features, groups)
-        before, after, share = _between(self._knots, leads)
-        # In this form, rounding cannot make the quantiles cross.
-        return at_knots.take(before, 1) * (1 - share) + at_knots.take(after, 1) * share, groups
+            at_knots = self._at_knots(windows, models, knots)
+        return at_leads(at_knots, leads), models
 
-    def _at_knots(self, features: Features, groups: Array) -> Array:
-        at_knots = np.empty((len(groups), len(self._knots), 3), np.float32)
-        for index, session in enumerate(self._sessions[self.provider]):
-            members = np.flatnonzero(groups == index)
-            for start in range(0, len(members), _BLOCK_ROWS):
-                rows = members[start : start + _BLOCK_ROWS]
-                fewest = _FEWEST_ROWS[self.provider]
-                padded = np.resize(rows, fewest) if len(rows) < fewest else rows
-                block = Features(features.values[padded], features.scale_mm[padded])
-                at_knots[rows] = self._run(session, GROUPS[index], block)[: len(rows)]
+    def models_of(self, windows: Windows) -> Array:
+        """A site's own model where it has one, else that of the station's group."""
+        groups = groups_of(windows, self._centroids)
+        if not (self._model_of_site and windows.sites):
+            return groups
+        sites, site_of_row = np.unique(windows.rows["site"], return_inverse=True)
+        own = np.array([self._model_of_site.get(windows.sites[site], -1) for site in sites], int)
+        return np.where(own[site_of_row] < 0, groups, own[site_of_row])
+
+    def _at_knots(self, windows: Windows, models: Array, knots: int) -> Array:
+        at_knots = np.empty((len(models), knots, 3), np.float32)
+        for index in np.flatnonzero(np.bincount(models)):
+            members = np.flatnonzero(models == index)
+            own = self.graphs[self.provider][index].at_knots(windows, members)[:, :knots]
+            if self._onward and own.shape[1] < knots:
+                own = self._onward._continued(own, windows.take(members), knots)
+            at_knots[members] = own
         return at_knots
 
-    def _open(self, group: str, provider: str) -> Session:
-        try:
-            session = open_session(self.bundle.graph(group), provider)
-        except NoGpuError:
-            raise
-        except Exception as error:  # ONNX Runtime's errors share no narrower base.
-            raise self._error(group, f"does not load: {error}") from error
-        trial = np.linspace(-1, 1, 2 * FEATURE_COUNT, dtype="f4").reshape(2, -1)
-        quantiles = self._run(session, group, Features(trial, np.array([[1], [-1]], "f4")))
-        if (np.diff(quantiles) < 0).any():
-            raise self._error(group, "gives quantiles that cross")
-        return session
+    def _continued(self, near: Array, windows: Windows, knots: int) -> Array:
+        """Past its own last knot, another model's forecast goes on as this one's does."""
+        ours, last = self._at_knots(windows, self.models_of(windows), knots), near.shape[1] - 1
+        far = near[:, -1:] + ours[:, last + 1 :] - ours[:, last : last + 1]
+        return np.concatenate([near, np.sort(far)], axis=1)
 
-    def _run(self, session: Session, group: str, block: Features) -> Array:
-        try:
-            quantiles: Array = session.run(None, block._asdict())[0]
-        except Exception as error:
-            raise self._error(group, f"does not run: {error}") from error
-        if quantiles.shape != (len(block.values), len(self._knots), 3):
-            raise self._error(group, f"gives an output of the wrong shape, {quantiles.shape}")
-        if not np.isfinite(quantiles).all():
-            raise self._error(group, "gives values that are not finite")
-        return quantiles
 
-    def _error(self, group: str, what: str) -> BundleError:
-        file = self.bundle.folder / self.bundle.manifest.models[group].file
-        return BundleError(f"{file} of bundle {self.bundle.version} {what}")
+def at_leads(at_knots: Array, leads: int) -> Array:
+    """From [n, knots, 3] to every lead up to `leads`, along straight lines."""
+    before, after, share = _between(leads)
+    # In this form, rounding cannot make the quantiles cross.
+    return np.asarray(at_knots.take(before, 1) * (1 - share) + at_knots.take(after, 1) * share)
 
 
 @lru_cache(maxsize=32)
-def _between(knots: tuple[int, ...], leads: int) -> tuple[Array, Array, Array]:
+def _between(leads: int) -> tuple[Array, Array, Array]:
     """For each lead, the knots on either side and how far it lies towards the later one."""
-    position = np.interp(np.arange(1, leads + 1), knots, np.arange(len(knots)))
+    position = np.interp(np.arange(1, leads + 1), KNOT_LEADS, np.arange(len(KNOT_LEADS)))
     before = position.astype(np.intp)
     share = np.repeat((position - before).astype(np.float32)[:, None], 3, axis=1)
-    return before, np.minimum(before + 1, len(knots) - 1), share
+    return before, np.minimum(before + 1, knots_for(leads) - 1), share

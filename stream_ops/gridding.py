@@ -101,6 +101,8 @@ def cut_windows(points: Array, grid: Grid, stations: Array, sites: Array) -> tup
         if progress["gap"]:
             _refill(stations[points[progress["point"]]["station"]], int(progress["gap"]))
     count, curves = progress["windows"], cut.curves[: progress["curves"]]
+    cut.windows["site"][:count] = points["site"][cut.windows["point"][:count]]
+    cut.windows["rain_ahead_mm"][:count] = cut.windows["reservoir_ahead_m"][:count] = np.nan
     habits.note_habits(cut.windows[:count], stations)
     return Windows(grid.step.seconds, cut.windows[:count], curves), cut.origins[:count]
 

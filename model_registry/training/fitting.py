@@ -10,10 +10,11 @@ from torch import Tensor
 
 from model_registry.training.history import History
 from model_registry.training.muon import Muon
-from model_registry.training.network import KNOT_LEADS, QuantileNetwork
+from model_registry.training.network import QuantileNetwork
 from stream_ops.calibration import QUANTILES
 from stream_ops.compiled import Array
 from stream_ops.features import FEATURE_COUNT, Features, features_of
+from stream_ops.windows import KNOT_LEADS
 
 BATCH_ROWS = 1024
 JITTER = 0.12

@@ -10,7 +10,7 @@ from model_registry.bundle import Bundle
 from model_registry.manifest import DataSpan, Manifest, Model
 from model_registry.training.export import export
 from model_registry.training.fitting import Examples, Schedule, fit
-from model_registry.training.network import FAMILY, KNOT_LEADS, QuantileNetwork
+from model_registry.training.network import FAMILY, QuantileNetwork
 from stream_ops.compiled import Array
 from stream_ops.features import Features
 from stream_ops.grouping import GROUPS, fit_centroids
@@ -72,7 +72,6 @@ def bundle_of(
         version=version,
         step=step,
         horizon=horizon,
-        knot_leads=list(KNOT_LEADS),
         centroids=dict(zip(GROUPS, centroids.round(4).tolist(), strict=True)),
         models=models,
         scores={},

@@ -103,7 +103,7 @@ def _lowest(parts: list[Windows], tickets: list[Array], most: int) -> tuple[Wind
     rows = np.concatenate([part.rows for part in parts], dtype=WINDOW)
     first_curves = np.cumsum([0] + [len(part.curves) for part in parts[:-1]])
     rows["curve"] += np.repeat(first_curves, [len(part.rows) for part in parts])
-    joined = Windows(parts[0].step_s, rows, np.concatenate([part.curves for part in parts]))
+    joined = replace(parts[-1], rows=rows, curves=np.concatenate([part.curves for part in parts]))
     ticket = np.concatenate(tickets)
     chosen = np.sort(np.argsort(ticket)[:most])
     return take(joined, chosen), ticket[chosen]

@@ -4,10 +4,9 @@ import torch
 from torch import Tensor, nn
 
 from stream_ops.features import FEATURE_COUNT
+from stream_ops.windows import KNOT_LEADS
 
 FAMILY = "quantile-mlp"
-KNOT_LEADS = (1, 2, 3, 4, 6, 8, 12, 18, 30, 72, 200, 1000)
-"""Close together where forecasts are most used. The runtime draws straight lines between them."""
 
 _WIDTHS = (192, 128, 128)
 

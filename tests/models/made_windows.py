@@ -2,16 +2,14 @@
 
 import numpy as np
 
-from stream_ops.windows import CURVE_WEEKS, WINDOW, WINDOW_STEPS, Windows
+from stream_ops.windows import CURVE_WEEKS, WINDOW_STEPS, Windows, blank_windows
 
 DAY = 86_400.0
 
 
 def windows_ending(series_mm, step_s=DAY, noise_mm=0.3, jump_mm=0.0):
     """One window for each series, with its last value as the origin, and no drivers."""
-    rows = np.zeros(len(series_mm), WINDOW)
-    for name in ("displacement_mm", "rain_mm", "reservoir_m"):
-        rows[name] = np.nan
+    rows = blank_windows(step_s, len(series_mm)).rows
     curves = np.zeros((len(rows), CURVE_WEEKS), np.float32)
     weeks_s = np.arange(1 - CURVE_WEEKS, 1) * 7 * DAY
     rows["station"] = rows["curve"] = np.arange(len(rows))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from models.made_windows import varied
 
-from model_registry import runtime
+from model_registry import graph as graph_module
 from model_registry.bundle import starter
 from model_registry.devices import CPU, CUDA, open_session
 from model_registry.runtime import NoGpuError, Predictor
@@ -34,6 +34,9 @@ class Faulty:
 
     def __init__(self, graph):
         self.session, self.fault = open_session(graph, CPU), None
+
+    def __getattr__(self, name):
+        return getattr(self.session, name)
 
     def run(self, names, feeds):
         outputs = self.session.run(names, feeds)
@@ -99,7 +102,7 @@ def test_a_gpu_fault_falls_back_to_the_cpu_and_says_so(cpu, monkeypatch, fault):
         on_gpu.append(Faulty(graph))
         return on_gpu[-1]
 
-    monkeypatch.setattr(runtime, "open_session", open_faulty)
+    monkeypatch.setattr(graph_module, "open_session", open_faulty)
     predictor = Predictor(starter(), "cuda")
     predictor.predict(WINDOWS, 12)
     assert (predictor.provider, predictor.fault) == (CUDA, None)
@@ -115,7 +118,7 @@ def test_a_graph_that_gives_nan_is_refused_at_the_start(monkeypatch):
         session.fault = "nan"
         return session
 
-    monkeypatch.setattr(runtime, "open_session", open_broken)
+    monkeypatch.setattr(graph_module, "open_session", open_broken)
     with pytest.raises(UserError, match=r"stepwise\.onnx.*not finite"):
         Predictor(starter(), "cpu")
 
