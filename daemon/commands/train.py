@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from daemon.commands.history import load_history, require_train_extra, time_option
 from daemon.commands.options import Config, Horizon, Step
 from stream_ops.errors import UserError
 
@@ -44,7 +45,7 @@ def train(
         raise UserError("--starter trains on simulated slopes: it takes only --registry and --seed")
     if not starter and not files:
         raise UserError("name at least one file of readings to train on")
-    _require_train_extra()
+    require_train_extra()
     if starter:
         from daemon.starter import rebuild_starter
 
@@ -52,44 +53,15 @@ def train(
         typer.echo(f"Wrote {bundle.version} to {registry / 'starter'}.")
         return
 
-    from daemon.archived import is_archive, windows_of_archive
-    from daemon.offline import windows_of_files
     from daemon.progress import progress_bar
     from daemon.settings import load_settings
-    from daemon.times import parse_time
     from model_registry.store import Registry
-    from model_registry.training.history import collect
     from model_registry.training.retrain import MOST_WINDOWS, retrain
 
     settings = load_settings(config, step=step, horizon=horizon)
-    try:
-        until_s = None if until is None else parse_time(until, settings.zone)
-    except ValueError as error:
-        raise UserError(f"--until: {error}") from error
-    paths = files or []
-    if not any(map(is_archive, paths)):
-        batches = windows_of_files(paths, settings, until_s)
-    elif len(paths) == 1:
-        batches = windows_of_archive(paths[0], settings, until_s)
-    else:
-        raise UserError("an archive is trained on alone: name no other file with it")
-    with progress_bar("Cleaning the readings", None):
-        history = collect(batches, settings.step.seconds, MOST_WINDOWS, seed)
+    until_s = time_option("--until", until, settings)
+    history = load_history(files or [], settings, until_s, MOST_WINDOWS, seed)
     verdict = retrain(
         history, Registry(registry), settings.step, settings.horizon, seed, progress_bar, shadow
     )
     typer.echo(verdict.reason)
-
-
-def _require_train_extra() -> None:
-    from importlib.util import find_spec
-
-    if missing := [name for name in ("torch", "onnx", "onnxscript") if find_spec(name) is None]:
-        raise UserError(
-            f"training needs {', '.join(missing)}, which the base install leaves out: "
-            "install slopewatch[train]"
-        )
-    import torch
-
-    # The networks are too small to gain from threads, and a daemon may be running beside this.
-    torch.set_num_threads(1)

@@ -2,13 +2,18 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
-from typing import Literal, NamedTuple, Protocol, cast
+from typing import Literal, NamedTuple, Protocol, TypeAlias, cast
+
+import numpy as np
 
 from model_registry.manifest import Setting
+from stream_ops.attributes import UNKNOWN
 from stream_ops.compiled import Array
 from stream_ops.windows import Windows
+
+Loss: TypeAlias = Literal["quantile", "weighted"]
 
 
 class Examples(NamedTuple):
@@ -16,14 +21,24 @@ class Examples(NamedTuple):
     outcomes_mm: Array
     """[n, knots], less `base_mm`, at the first few of `KNOT_LEADS`. NaN where there is none."""
     weights: Array
-    """[n, knots]: the velocity weights, for the weighted loss."""
+    """[n, knots]: the velocity weights, for the weighted loss. 0 where there is no outcome."""
+    targets_mm: Array
+    """The outcomes denoised, for the middle forecast to learn from. Held out, they are not."""
 
     @property
     def knots(self) -> int:
         return int(self.outcomes_mm.shape[1])
 
     def take(self, which: Array) -> "Examples":
-        return Examples(self.windows.take(which), self.outcomes_mm[which], self.weights[which])
+        return Examples(self.windows.take(which), *(part[which] for part in self[1:]))
+
+    def scaled(self, unit_mm: Array) -> tuple[Array, Array, Array]:
+        """Outcomes and targets in this unit, 0 where there is none, and the weights."""
+        outcomes, targets = (
+            np.nan_to_num(part / unit_mm).astype(np.float32).clip(-1e6, 1e6)
+            for part in (self.outcomes_mm, self.targets_mm)
+        )
+        return outcomes, targets, self.weights
 
 
 @dataclass(frozen=True)
@@ -34,14 +49,27 @@ class Recipe:
     can be repeated."""
     deadline: float = math.inf
     """On `time.monotonic`. Only a backstop: past it, the best model so far is returned."""
-    loss: Literal["quantile", "weighted"] = "quantile"
+    loss: Loss = "quantile"
     """What fits the middle forecast. The outer quantiles are given either way."""
     use_statics: bool = True
     use_rain_forecast: bool = True
     device: str = "cpu"
+    settings: Mapping[str, Setting] | None = None
+    """Those of an earlier fit, to use in place of a search. Any left out have their defaults."""
+
+    def seen(self, windows: Windows) -> Windows:
+        """Without what this recipe does not use."""
+        rows = windows.rows.copy()
+        if not self.use_statics:
+            rows["attributes"] = UNKNOWN
+        if not self.use_rain_forecast:
+            rows["rain_ahead_mm"] = np.nan
+        return replace(windows, rows=rows)
 
 
 class Fitted(Protocol):
+    """It can be pickled, since families are fitted in processes of their own."""
+
     @property
     def settings(self) -> Mapping[str, Setting]:
         """What tuning chose, for the model card."""

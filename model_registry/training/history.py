@@ -10,7 +10,9 @@ from model_registry.manifest import DataSpan
 from stream_ops.compiled import Array
 from stream_ops.windows import CURVE_WEEKS, WINDOW, Windows
 
-_READING = np.dtype([("key", "i8"), ("time", "f8"), ("mm", "f8")])
+_READING = np.dtype([("key", "i8"), ("time", "f8"), ("mm", "f8"), ("jump_mm", "f4")])
+_CELL_BITS = 40
+_BEFORE_1970 = 1 << 32  # Cells of a short step count from then, and may be negative.
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,12 @@ class History:
         time = self.windows.rows["time"]
         windows = take(self.windows, (after_s < time) & (time <= until_s))
         return History(windows, self.readings[self.readings["time"] <= until_s])
+
+    def series(self) -> list[Array]:
+        """The indices in `readings` of each station's."""
+        stations = self.readings["key"] >> _CELL_BITS
+        starts = np.flatnonzero(np.diff(stations)) + 1
+        return np.split(np.arange(len(stations)), starts) if len(stations) else []
 
     def span(self, source: str) -> DataSpan:
         rows = self.windows.rows
@@ -84,6 +92,7 @@ def collect(
         # With the jump: many are real movement, and a quantile is not thrown by those that are not.
         reading["mm"] = rows["base_mm"] + rows["jump_mm"]
         reading["key"], reading["time"] = _keys(rows), rows["time"]
+        reading["jump_mm"] = rows["jump_mm"]
         readings.append(reading)
         kept.append(take(windows, np.arange(len(rows))))
         tickets.append(rng.random(len(rows)) / (interest(windows) if interest else 1))
@@ -96,7 +105,9 @@ def collect(
 
 
 def _keys(rows: Array) -> Array:
-    return np.asarray((rows["station"].astype(np.int64) << 40) + rows["cell"])
+    return np.asarray(
+        (rows["station"].astype(np.int64) << _CELL_BITS) + rows["cell"] + _BEFORE_1970
+    )
 
 
 def _lowest(parts: list[Windows], tickets: list[Array], most: int) -> tuple[Windows, Array]:

@@ -9,12 +9,12 @@ from prometheus_client import CollectorRegistry
 from rig import DAY, START, creep, messages, speeds
 from running import eventually
 
-from daemon.archived import windows_of_archive
 from daemon.commands import models
 from daemon.models import Models
 from daemon.service.gauges import Gauges
 from daemon.settings import Settings
 from daemon.times import iso
+from daemon.trusted import trusted_windows
 from daemon.upkeep import Upkeep
 from model_registry import trial
 from model_registry.bundle import starter
@@ -192,7 +192,7 @@ def test_the_archive_gives_training_the_windows_that_were_served(registry):
     live = daemon_with(registry)
     rain = messages(np.arange(100) % 3, station=None, field="rainfall_mm")
     run(live, rain + RUNAWAY)
-    batches = windows_of_archive(live.daemon.database.path, live.daemon.settings, None)
+    batches = trusted_windows([live.daemon.database.path], live.daemon.settings, None)
     rows = np.concatenate([windows.rows for windows in batches])
     assert [(time,) for time in rows["time"]] == live.query("SELECT origin FROM forecasts")
     assert rows["rain_mm"][-1, -3:].tolist() == [1, 2, 0]
