@@ -1,5 +1,6 @@
 """The windows to learn from: none while a sensor was excluded or being worked on."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +17,8 @@ from stream_ops.errors import UserError
 from stream_ops.steps import ENTRY_WITHIN_S
 from stream_ops.windows import Windows
 
+log = logging.getLogger(__name__)
+
 
 def trusted_windows(
     paths: list[Path], settings: Settings, until_s: float | None
@@ -24,6 +27,10 @@ def trusted_windows(
     if not any(map(is_archive, paths)):
         batch = read_history(paths, settings, roster)
         check_usable(batch, paths)
+        if batch.rejected:
+            first = batch.rejected[0]
+            place = f"{first.source}, line {first.line}: {first.reason}"
+            log.warning("Rows refused: %d. The first is %s", len(batch.rejected), place)
         inputs = batch.rows
     elif len(paths) == 1:
         inputs = inputs_of_archive(paths[0], roster)

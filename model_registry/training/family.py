@@ -1,6 +1,7 @@
 """What every family of models takes and gives. Each is a module of `families` with a `fit`."""
 
 import math
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -32,6 +33,9 @@ class Examples(NamedTuple):
     def take(self, which: Array) -> "Examples":
         return Examples(self.windows.take(which), *(part[which] for part in self[1:]))
 
+    def some(self, most: int) -> "Examples":
+        return self.take(evenly(len(self.weights), most))
+
     def scaled(self, unit_mm: Array) -> tuple[Array, Array, Array]:
         """Outcomes and targets in this unit, 0 where there is none, and the weights."""
         outcomes, targets = (
@@ -56,6 +60,13 @@ class Recipe:
     device: str = "cpu"
     settings: Mapping[str, Setting] | None = None
     """Those of an earlier fit, to use in place of a search. Any left out have their defaults."""
+
+    def chosen(self, defaults: Mapping[str, Setting]) -> dict[str, Setting]:
+        return {name: (self.settings or {}).get(name, value) for name, value in defaults.items()}
+
+    def halfway(self) -> float:
+        """A deadline for searching that leaves time to fit."""
+        return (time.monotonic() + self.deadline) / 2
 
     def seen(self, windows: Windows) -> Windows:
         """Without what this recipe does not use."""
@@ -84,6 +95,11 @@ class Fitted(Protocol):
 class Family(Protocol):
     def fit(self, training: Examples, held_out: Examples, recipe: Recipe) -> Fitted:
         """`held_out` is later than `training`, and serves for tuning and for stopping."""
+
+
+def evenly(count: int, most: int) -> Array:
+    """Up to `most` indices, spread over `count`."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
 def family(name: str) -> Family:

@@ -8,9 +8,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from model_registry.training.sketch import OPSET
 from stream_ops.compiled import Array
-
-OPSET = 18
 
 
 def graph_of(
