@@ -8,6 +8,9 @@ import numpy as np
 from stream_ops.attributes import CODE_COUNTS
 from stream_ops.compiled import Array
 from stream_ops.features import Features, features_of
+from stream_ops.monthly.factors import Factors, factors_of
+from stream_ops.monthly.increments import Increments, increments_of
+from stream_ops.monthly.seepage import Seepage, seepage_of
 from stream_ops.sequences import Sequences, sequences_of
 from stream_ops.windows import Windows
 
@@ -27,6 +30,9 @@ _MAKERS: dict[Any, Callable[[Windows], Any]] = {
     Features: features_of,
     Sequences: sequences_of,
     Statics: _statics_of,
+    Factors: factors_of,
+    Increments: increments_of,
+    Seepage: seepage_of,
 }
 _MAKER_OF = {name: maker for made, maker in _MAKERS.items() for name in made._fields}
 _COLUMNS = ("displacement_mm", "rain_mm", "reservoir_m", "rain_ahead_mm", "reservoir_ahead_m")

@@ -31,6 +31,7 @@ def creeping(count, seed, step_s=DAY):
     windows = windows_ending(pace_mm * np.arange(60) + rng.normal(0, 0.3, (count, 60)), step_s)
     windows.rows["rain_mm"] = rng.gamma(0.3, 10, (count, 60))
     windows.rows["reservoir_m"] = 160 + rng.normal(0, 1, (count, 60))
+    windows.rows["cell"] = seed * 1000 + np.arange(count)
     outcomes_mm = (2 * pace_mm * LEADS + rng.normal(0, 0.3, (count, 3))).astype("f4")
     outcomes_mm[::7, 1] = np.nan
     return Examples(windows, outcomes_mm, velocity_weights(np.abs(outcomes_mm)), outcomes_mm)

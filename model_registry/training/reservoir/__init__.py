@@ -1,0 +1,1 @@
+"""Fitting, choosing and publishing the monthly models of reservoir slopes."""

@@ -1,0 +1,63 @@
+"""A site's monthly history as examples, with no faulty reading among the outcomes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from model_registry.training.family import Examples
+from model_registry.training.history import History, collect
+from model_registry.training.preparation import examples_of
+from stream_ops.compiled import Array
+from stream_ops.monthly.months import YEAR, months_of
+from stream_ops.windows import Windows
+
+HALF_LIFE_MONTHS = 36
+"""Of an example's weight. A bank settles in the years after first filling."""
+
+
+def by_site(windows: Windows) -> dict[str, Windows]:
+    sites = windows.rows["site"]
+    return {windows.sites[site]: windows.take(sites == site) for site in np.unique(sites)}
+
+
+def is_sound(windows: Windows) -> Array:
+    """Whether each origin's reading was the slope's, by all that these windows tell.
+
+    The next month says whether a held jump was a spike. Until then a credible one counts.
+    """
+    rows = windows.rows
+    sound = (rows["jump_mm"] == 0) | (months_of(windows).start_mm[:, 0] > 0)
+    for row in np.flatnonzero(rows["jump_mm"]):
+        is_next = (rows["station"] == rows["station"][row]) & (
+            rows["cell"] == rows["cell"][row] + 1
+        )
+        for following in rows[is_next & (rows["jump_mm"] == 0)]:
+            sound[row] = not following["filled"][-2]
+    return np.asarray(sound)
+
+
+def sound_history(windows: Windows, until_s: float = np.inf) -> History:
+    """Every origin up to a time, and the sound readings up to it."""
+    known = windows.take(windows.rows["time"] <= until_s)
+    readings = collect([known.take(is_sound(known))], known.step_s, len(known.rows), 0).readings
+    return History(known, readings)
+
+
+def examples_until(windows: Windows, until_s: float) -> Examples:
+    return examples_of(sound_history(windows, until_s), YEAR)
+
+
+def joined(first: Examples, second: Examples) -> Examples:
+    """For the monthly models, which read no weekly curves."""
+    rows = np.concatenate([first.windows.rows, second.windows.rows], dtype=first.windows.rows.dtype)
+    parts = (np.concatenate(pair) for pair in zip(first[1:], second[1:], strict=True))
+    return Examples(replace(first.windows, rows=rows), *parts)
+
+
+def month_weights(windows: Windows) -> Array:
+    """A recent month weighs 1, shared among its stations. A station's first year weighs little."""
+    rows = windows.rows
+    _, month, stations = np.unique(rows["cell"], return_inverse=True, return_counts=True)
+    known_years = (np.isfinite(rows["displacement_mm"]).sum(axis=1) / YEAR).clip(max=1)
+    recency = 0.5 ** ((rows["cell"].max() - rows["cell"]) / HALF_LIFE_MONTHS)
+    return np.asarray(recency * known_years**2 / stations[month])

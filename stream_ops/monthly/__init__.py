@@ -1,0 +1,1 @@
+"""What the models of reservoir slopes read, made from windows on the monthly grid."""
