@@ -7,6 +7,7 @@ taken only once it is stored, so a crash can repeat one, which the engine counts
 import io
 import logging
 import math
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -18,7 +19,7 @@ from daemon.files import FORMATS, Part, read_stream
 from daemon.messages import Unreadable
 from daemon.sources.ledger import Bookmark, Ledger, digest_of
 from daemon.sources.settings import FileMapping, Sources
-from daemon.sources.table import Store
+from daemon.sources.table import Note, Store
 from daemon.times import parse_time
 from stream_ops.errors import UserError
 
@@ -55,10 +56,20 @@ class FolderWatch:
         self._waiting: dict[Path, tuple[str, float]] = {}
         """The stamp of each file that seems half uploaded, and since when it has had it."""
 
-    def run(self, stopping: threading.Event) -> None:
+    def run(self, stopping: threading.Event, note: Note) -> None:
         while not stopping.is_set():
             self.poll(stopping.is_set)
+            note(self.problem())
             stopping.wait(POLL_S)
+
+    def problem(self) -> str | None:
+        """A folder that cannot be listed, as when its drive is away, would otherwise seem empty."""
+        try:
+            for folder in self._sources.folders:
+                os.scandir(folder).close()
+        except OSError as error:
+            return _shown(error)
+        return None
 
     def poll(self, should_stop: Callable[[], bool] = lambda: False) -> None:
         """A backlog goes oldest first, so that no reading is late for want of sorting."""

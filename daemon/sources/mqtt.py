@@ -21,7 +21,7 @@ from daemon.messages import Unreadable
 from daemon.sources.dp import unframed
 from daemon.sources.payloads import PayloadReader
 from daemon.sources.settings import Subscription
-from daemon.sources.table import Store
+from daemon.sources.table import Note, Store
 from daemon.times import iso
 from stream_ops.errors import UserError
 
@@ -40,11 +40,13 @@ class Subscriber:
         self._tls, self._password = _tls_context(subscription), _password(subscription)
         self._arrived: list[MQTTMessage] = []
         self._refusal: str | None = None
+        self._lacking: str | None = None
+        """Why not every topic is subscribed to."""
 
-    def run(self, stopping: threading.Event) -> None:
+    def run(self, stopping: threading.Event, note: Note) -> None:
         """One connection. Raises OSError when it is refused or lost."""
         client = self._client()
-        self._arrived, self._refusal = [], None
+        self._arrived, self._refusal, self._lacking = [], None, "the broker has not answered"
         client.connect(*self._subscription.address, KEEP_ALIVE_S)
         try:
             while not stopping.is_set():
@@ -53,6 +55,7 @@ class Subscriber:
                 for message in self._arrived:
                     client.ack(message.mid, message.qos)
                 self._arrived.clear()
+                note(self._lacking)
         finally:
             client.disconnect()
 
@@ -112,10 +115,11 @@ class Subscriber:
     def _subscribed(
         self, _: Client, __: Any, ___: int, grants: list[ReasonCode], ____: Any
     ) -> None:
-        broker = self._subscription.broker
+        broker, self._lacking = self._subscription.broker, None
         for topic, grant in zip(self._subscription.topics, grants, strict=False):
             if grant.is_failure:
-                log.error("%s refused the subscription to %s", broker, topic)
+                self._lacking = f"{broker} refused the subscription to {topic}"
+                log.error(self._lacking)
             else:
                 risk = "" if grant.value else ", at QoS 0: what is sent while we are away is lost"
                 log.info("Subscribed to %s at %s%s", topic, broker, risk)

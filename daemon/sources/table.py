@@ -12,6 +12,8 @@ Messages = Iterator[tuple[int, object]]
 Rows = Iterator[tuple[int, list[str] | Unreadable]]
 Store = Callable[[str, list[tuple[int, object]]], object]
 """Takes a source's name and its messages, and returns only once they cannot be lost."""
+Note = Callable[[str | None], None]
+"""Takes what is wrong with a source at this turn, or None."""
 IsHeader = Callable[[list[str]], bool]
 
 MOST_TITLE_ROWS = 100

@@ -19,14 +19,21 @@ from daemon.kafka.topics import Topic, Topics
 from daemon.messages import MOST_MESSAGES, Rejection, Unreadable, site_of
 from daemon.settings import Settings
 from daemon.sources.feeds import Feeds
+from daemon.sources.health import Report
 
 POLL_S = 0.5
 
 
 class KafkaFeeds:
-    def __init__(self, settings: Settings, topics: Topics, publisher: Publisher) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        topics: Topics,
+        publisher: Publisher,
+        report: Report = lambda _: None,
+    ) -> None:
         self._topics, self._publisher = topics, publisher
-        self._loop, self._feeds = asyncio.get_running_loop(), Feeds(settings, self._store)
+        self._loop, self._feeds = asyncio.get_running_loop(), Feeds(settings, self._store, report)
 
     async def run_while(self, is_ours: Callable[[], bool]) -> None:
         while True:
@@ -36,6 +43,7 @@ class KafkaFeeds:
             while is_ours():
                 await asyncio.sleep(POLL_S)
             await asyncio.to_thread(self._feeds.stop)
+            self._feeds.health.hand_over()
 
     def _store(self, source: str, messages: list[tuple[int, object]]) -> None:
         sending = self._publisher.send_all(self._records(source, messages))

@@ -65,4 +65,4 @@ def test_replay_send_and_the_folder_agree(tmp_path):
 def test_a_folder_that_is_not_there_stops_the_start(tmp_path):
     (tmp_path / "settings.yaml").write_text(SETTINGS)
     with pytest.raises(UserError, match=f"{tmp_path / 'incoming'} is not a folder"):
-        Feeds(load_settings(tmp_path / "settings.yaml"), print)
+        Feeds(load_settings(tmp_path / "settings.yaml"), print, print)

@@ -30,7 +30,7 @@ def broker(tmp_path, monkeypatch):
 @contextmanager
 def subscribed(broker, store, caplog, **keys):
     caplog.set_level("INFO")
-    feeds = Feeds(Settings(sources={"mqtt": [broker.subscription(**keys)]}), store)
+    feeds = Feeds(Settings(sources={"mqtt": [broker.subscription(**keys)]}), store, print)
     feeds.start()
     try:
         eventually(lambda: "Subscribed to up/#" in caplog.text, 30)
