@@ -17,7 +17,6 @@ import polars as pl
 
 from daemon.engine import Engine
 from daemon.offline import chunks, inputs_of_table
-from daemon.replay.summary import Changes, spells
 from daemon.roster import Roster
 from daemon.settings import DEFAULT_VELOCITY_MM_PER_DAY, Settings
 from daemon.times import parse_time
@@ -27,6 +26,7 @@ from stream_ops.vocabulary import LEVELS, ORANGE, RED
 
 STATION = ["site", "station"]
 SECONDS = pl.col("time").dt.epoch("ms") / 1000
+Changes = list[tuple[float, int]]
 Histories = dict[tuple[str, str], Changes]
 
 
@@ -41,6 +41,18 @@ def level_changes(readings: pl.DataFrame) -> Histories:
                 change = (parse_time(alert.time), LEVELS.index(alert.level))
                 changes[str(alert.site), str(alert.station)].append(change)
     return changes
+
+
+def spells(changes: Changes, level: int, end: float) -> list[tuple[float, float]]:
+    """Start and end of each stay at `level` or above. One still standing ends at `end`."""
+    found, start = [], None
+    for time, now in changes:
+        if now >= level and start is None:
+            start = time
+        elif now < level and start is not None:
+            found.append((start, time))
+            start = None
+    return found if start is None else [*found, (start, max(start, end))]
 
 
 def lead_hours(changes: Histories, site: str, level: int, failure: float) -> float:

@@ -1,8 +1,9 @@
 """History as the engine's inputs: for replay, and for training on the windows that serving sees."""
 
+import itertools
 import time
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,11 @@ import polars as pl
 
 from daemon.engine import Engine
 from daemon.files import read_file
-from daemon.messages import Batch, Decoder
+from daemon.messages import Batch, Decoder, Rejection
 from daemon.progress import progress_bar
 from daemon.roster import Roster
 from daemon.settings import Settings
-from daemon.sources.sharing import with_shared_drivers
+from daemon.sources.sharing import Numbered, with_shared_drivers
 from daemon.windowing import Windowing
 from stream_ops import rows
 from stream_ops.compiled import Array
@@ -27,25 +28,57 @@ CHUNK_ROWS = 8192
 def read_history(paths: list[Path], settings: Settings, roster: Roster) -> Batch:
     """All rows of the files in time order, each received at its own time."""
     decoder = Decoder(settings, roster, time.time())
-    for path in paths:
-        with progress_bar(f"Reading {path.name}", path.stat().st_size) as report:
-            messages = read_file(path, report, settings.sources)
-            decoder.add_all(str(path), with_shared_drivers(messages, settings.sources), "operator")
+    for source, messages in messages_of(paths, settings):
+        decoder.add_all(source, messages, "operator")
     batch = decoder.batch(received=None)
     mark_ticks(batch.rows)
     return batch
 
 
-def check_usable(batch: Batch, paths: list[Path]) -> None:
-    if not batch.accepted and batch.rejected:
-        first = batch.rejected[0]
-        raise UserError(f"no row could be used. {first.source}, line {first.line}: {first.reason}")
-    has_driver = any(np.isfinite(batch.rows[name]).any() for name in rows.CHANNELS[4:])
-    if not (is_displacement(batch.rows).any() or has_driver):
-        raise UserError(
-            f"there are no readings in {', '.join(map(str, paths))}: "
-            f"no row has any of {', '.join(rows.CHANNELS)}"
+def messages_of(paths: list[Path], settings: Settings) -> Iterator[tuple[str, Numbered]]:
+    """Each file's name with its messages, some at a time."""
+    for path in paths:
+        with progress_bar(f"Reading {path.name}", path.stat().st_size) as report:
+            messages = read_file(path, report, settings.sources)
+            while some := list(itertools.islice(messages, CHUNK_ROWS)):
+                yield str(path), with_shared_drivers(some, settings.sources)
+
+
+@dataclass
+class Tally:
+    """What came of reading some files."""
+
+    paths: list[Path]
+    accepted: int = 0
+    refused: int = 0
+    first_refused: Rejection | None = None
+    has_readings: bool = False
+
+    def add(self, batch: Batch) -> None:
+        self.accepted += batch.accepted
+        self.refused += len(batch.rejected)
+        self.first_refused = self.first_refused or next(iter(batch.rejected), None)
+        self.has_readings = (
+            self.has_readings
+            or bool(is_displacement(batch.rows).any())
+            or any(np.isfinite(batch.rows[name]).any() for name in rows.CHANNELS[4:])
         )
+
+    def check(self) -> None:
+        if not self.accepted and (first := self.first_refused):
+            place = f"{first.source}, line {first.line}"
+            raise UserError(f"no row could be used. {place}: {first.reason}")
+        if not self.has_readings:
+            raise UserError(
+                f"there are no readings in {', '.join(map(str, self.paths))}: "
+                f"no row has any of {', '.join(rows.CHANNELS)}"
+            )
+
+
+def check_usable(batch: Batch, paths: list[Path]) -> None:
+    tally = Tally(paths)
+    tally.add(batch)
+    tally.check()
 
 
 def is_displacement(inputs: Array) -> Array:

@@ -62,5 +62,5 @@ def replay(
         print(f"\nNote: {note}")
     print(
         f"\n{summary['readings'].sum():,} readings, {result.origins:,} forecasts and "
-        f"{len(result.alerts):,} alerts. Open {out / 'report.html'}"
+        f"{result.alert_count:,} alerts. Open {out / 'report.html'}"
     )

@@ -1,36 +1,50 @@
 """The few forecasts that the report draws: spread over each station's record, and its last."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
 from daemon.forecaster import Forecasts
-from daemon.offline import is_displacement
-from daemon.replay.tables import Names, forecasts_table
+from daemon.replay import tables
+from daemon.replay.folder import Folder
 from stream_ops.compiled import Array
 
 FANS_A_STATION = 60
 
+_LEAD = np.dtype(
+    [("station", "i4"), ("model", "i4"), ("origin", "f8"), ("time", "f8"), ("mm", "f8", 3)]
+)
+
 
 class Fans:
-    def __init__(self, inputs: Array, names: Names) -> None:
-        is_reading = is_displacement(inputs)
-        stations, times = inputs["station"][is_reading], inputs["time"][is_reading]
-        count = stations.max(initial=0) + 1
-        first, self._last = np.full(count, np.inf), np.full(count, -np.inf)
-        np.minimum.at(first, stations, times)
-        np.maximum.at(self._last, stations, times)
-        self._spacing_s = (self._last - first) / FANS_A_STATION
-        self._names = names
-        self._tables: list[pl.DataFrame] = []
+    def __init__(self, folder: Folder, spans: Array, names: tables.Names) -> None:
+        """`spans` has the times of each station's `first` and `last` readings."""
+        self._spans, self._names = spans, names
+        self._leads = folder.spool(_LEAD, "station")
+        self._models: dict[str, int] = {}
 
     def add(self, block: Forecasts) -> None:
-        step_s = (block.times[:, -1] - block.origin).mean() / block.times.shape[1]
-        spacing = np.ceil(self._spacing_s[block.station] / step_s)
-        every = np.maximum(spacing, block.times.shape[1]).astype(np.int64)
-        is_last = block.times[:, 0] >= self._last[block.station]
-        chosen = np.flatnonzero((block.cell % every == 0) | is_last)
-        table = forecasts_table(block, self._names, chosen)
-        self._tables.append(table.with_columns(pl.col("model").cast(pl.String)))
+        spans, count = self._spans.take(block.station), block.times.shape[1]
+        step_s = (block.times[:, -1] - block.origin).mean() / count
+        spacing = np.ceil((spans["last"] - spans["first"]) / FANS_A_STATION / step_s)
+        every = np.maximum(spacing, count).astype(np.int64)
+        chosen = np.flatnonzero((block.cell % every == 0) | (block.times[:, 0] >= spans["last"]))
+        models = [self._models.setdefault(name, len(self._models)) for name in block.model_names]
+        leads = np.empty((len(chosen), count), _LEAD)
+        leads["station"], leads["origin"] = block.station[chosen, None], block.origin[chosen, None]
+        leads["model"] = np.take(models, block.model[chosen, None])
+        leads["time"], leads["mm"] = block.times[chosen], block.quantiles_mm[chosen]
+        self._leads.add(leads.ravel())
 
-    def table(self) -> pl.DataFrame:
-        return pl.concat(self._tables) if self._tables else pl.DataFrame()
+    def pieces(self) -> Iterator[pl.DataFrame]:
+        models = pl.Series([*self._models], dtype=pl.String)
+        for leads in self._leads.blocks():
+            yield pl.DataFrame(
+                {
+                    **self._names.of(leads["station"].copy()),
+                    **{name: tables.times(leads[name]) for name in ("origin", "time")},
+                    **dict(zip(tables.QUANTILES, leads["mm"].T.copy(), strict=True)),
+                    "model": models.gather(leads["model"].copy()),
+                }
+            )

@@ -1,88 +1,100 @@
-"""The files of a replay. The large ones are written as it goes."""
+"""The files of a replay, written as it goes. What the report needs waits on disk, by station."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
 
+import msgspec
 import numpy as np
 import polars as pl
 
 from daemon.alerts import Alert
 from daemon.engine import Outcome
 from daemon.forecaster import Forecasts
-from daemon.messages import ChannelValue, Rejection
+from daemon.messages import ChannelValue
+from daemon.offline import is_displacement
 from daemon.replay import tables
+from daemon.replay.channels import SpooledChannels
 from daemon.replay.fans import Fans
-from daemon.replay.summary import summarise
+from daemon.replay.folder import Folder
+from daemon.replay.forecast_file import ForecastFile
+from daemon.replay.summary import Summary
 from daemon.report.page import write_report
 from daemon.roster import Roster
+from daemon.spool import RUN_ROWS
+from stream_ops import rows
 from stream_ops.compiled import Array
 
-OUTPUTS = (
-    *("readings.csv", "forecasts.csv", "alerts.jsonl", "rejected.csv"),
-    *("channels.csv", "summary.csv", "report.html"),
-)
-FORECAST_HEADER = (
-    b"site,station,origin,time,p10_mm,p50_mm,p90_mm,offset_mm,model,"
-    b"chance_blue,chance_yellow,chance_orange,chance_red\n"
-)
-
-
-def write_rejected(rejected: list[Rejection], out: Path) -> None:
-    out.mkdir(parents=True, exist_ok=True)
-    schema = {"file": pl.String, "line": pl.Int64, "reason": pl.String, "row": pl.String}
-    tables.write_table(pl.DataFrame(rejected, schema, orient="row"), out / "rejected.csv")
+_READING = np.dtype([("kind", "u1"), ("station", "i4"), ("time", "f8"), ("judged", rows.JUDGED)])
 
 
 class Recording:
-    def __init__(self, out: Path, inputs: Array, roster: Roster) -> None:
-        self.origins = self._rows = 0
-        self._out, self._station_count = out, len(roster.stations)
-        self._names = tables.Names(roster)
-        self._fans = Fans(inputs, self._names)
-        self._readings: list[pl.DataFrame] = []
-        self._drivers: list[pl.DataFrame] = []
+    def __init__(self, folder: Folder, roster: Roster, spans: Array) -> None:
+        self.inputs = self.origins = self.alerts = 0
+        """How many have been recorded."""
+        self._out, self._names = folder.path, tables.Names(roster)
+        self._readings_file = folder.open("readings.csv")
+        self._channels_file = folder.open("channels.csv")
+        self._alerts_file = folder.open("alerts.jsonl")
+        self._forecast_file = ForecastFile(folder.open("forecasts.csv"), self._names)
+        self._readings = folder.spool(_READING, "station")
+        self._drivers = folder.spool(rows.POINT, "site")
+        self._channels = SpooledChannels(folder, "series")
+        self._fans = Fans(folder, spans, self._names)
+        self._summary = Summary()
 
-    def __enter__(self) -> Self:
-        self._readings_file = (self._out / "readings.csv").open("wb")
-        self._forecasts_file = (self._out / "forecasts.csv").open("wb")
-        self._forecasts_file.write(FORECAST_HEADER)
-        return self
+    def add_measured(self, inputs: Array, outcome: Outcome) -> None:
+        readings = np.empty(len(inputs), _READING)
+        for name in ("kind", "station", "time"):
+            readings[name] = inputs[name]
+        readings["judged"] = outcome.judged
+        self._readings.add(readings.compress(is_displacement(inputs)))
+        self._drivers.add(outcome.points.compress(outcome.points["kind"] >= rows.RAIN))
+        table = tables.readings_table(inputs, outcome.judged, self._names)
+        tables.write_csv(table, self._readings_file)
+        self.inputs += len(inputs)
 
-    def __exit__(self, *_: object) -> None:
-        self._readings_file.close()
-        self._forecasts_file.close()
-
-    def add(self, inputs: Array, outcome: Outcome, blocks: list[Forecasts]) -> int:
-        """Return how many inputs have been recorded."""
-        self._readings.append(tables.readings_table(inputs, outcome.judged, self._names))
-        self._drivers.append(tables.drivers_table(outcome.points, self._names))
-        tables.write_csv(self._readings[-1], self._readings_file)
+    def add_forecasts(self, blocks: list[Forecasts]) -> None:
         for block in blocks:
-            table = tables.forecasts_table(block, self._names, np.arange(len(block.origin)))
-            tables.write_csv(table, self._forecasts_file)
+            self._forecast_file.add(block)
             self._fans.add(block)
             self.origins += len(block.origin)
-        self._rows += len(inputs)
-        return self._rows
 
-    def finish(
-        self, alerts: list[Alert], values: list[ChannelValue], limits: Array, notes: list[str]
-    ) -> pl.DataFrame:
-        """Write the rest, and return the summary."""
-        readings, channels = pl.concat(self._readings), tables.channels_table(values)
-        summary = summarise(readings, alerts)
-        tables.write_alerts(alerts, self._out / "alerts.jsonl")
+    def add_channels(self, values: list[ChannelValue]) -> None:
+        tables.write_csv(tables.channels_table(values), self._channels_file)
+        self._channels.add(values)
+
+    def add_alerts(self, alerts: list[Alert]) -> None:
+        self._alerts_file.writelines(map(tables.alert_line, alerts))
+        self._summary.add(alerts)
+        self.alerts += len(alerts)
+
+    def finish(self, limits: Array, notes: list[str]) -> pl.DataFrame:
+        """Write the summary and the report, and return the summary."""
+        self._alerts_file.close()
+        summary = self._summary.table(self._reading_pieces)
         tables.write_table(summary, self._out / "summary.csv")
-        tables.write_table(channels, self._out / "channels.csv")
         write_report(
             self._out / "report.html",
-            readings=readings,
-            drivers=pl.concat(self._drivers),
-            channels=channels,
-            forecasts=self._fans.table(),
-            alerts=map(vars, alerts),
-            thresholds=tables.thresholds_table(limits[: self._station_count], self._names),
+            readings=self._reading_pieces,
+            drivers=self._driver_pieces,
+            channels=self._channels.pieces,
+            forecasts=self._fans.pieces,
+            alerts=map(msgspec.json.decode, alert_lines(self._out)),
+            thresholds=tables.thresholds_table(limits, self._names),
             summary=summary,
             notes=notes,
         )
         return summary
+
+    def _reading_pieces(self) -> Iterator[pl.DataFrame]:
+        for block in self._readings.blocks(RUN_ROWS):
+            yield tables.readings_table(block, block["judged"], self._names)
+
+    def _driver_pieces(self) -> Iterator[pl.DataFrame]:
+        for block in self._drivers.blocks(RUN_ROWS):
+            yield tables.drivers_table(block, self._names)
+
+
+def alert_lines(out: Path) -> Iterator[bytes]:
+    with (out / "alerts.jsonl").open("rb") as file:
+        yield from file

@@ -1,5 +1,6 @@
 """Replay: read the files, run both halves of the engine over them, and write what came out."""
 
+import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,15 +8,17 @@ import polars as pl
 
 from daemon.alerts import Alert
 from daemon.channels import ChannelWatch
-from daemon.engine import Engine, joined
+from daemon.engine import Engine
 from daemon.forecaster import Forecaster
-from daemon.incident.journal import SUFFIX, Period, Stretch, read_journal
-from daemon.messages import Rejection
+from daemon.incident.journal import Stretch
 from daemon.models import Models
-from daemon.offline import check_usable, chunks, read_history
+from daemon.offline import chunks
 from daemon.progress import progress_bar
 from daemon.provenance import stamp
-from daemon.replay.recording import OUTPUTS, Recording, write_rejected
+from daemon.replay.folder import Folder
+from daemon.replay.notes import Notes
+from daemon.replay.past import Past
+from daemon.replay.recording import Recording, alert_lines
 from daemon.roster import Roster
 from daemon.settings import Settings
 from daemon.times import parse_time
@@ -24,96 +27,66 @@ from stream_ops.errors import UserError
 
 @dataclass(frozen=True)
 class Replayed:
-    alerts: list[Alert]
+    out: Path
     notes: list[str]
     origins: int
+    alert_count: int
     summary: pl.DataFrame
+
+    @property
+    def alerts(self) -> list[Alert]:
+        return [*map(Alert.model_validate_json, alert_lines(self.out))]
 
 
 def replay(paths: list[Path], out: Path, settings: Settings) -> Replayed:
-    _check_folders(paths, out, settings)
-    models, roster = Models(settings.registry, settings.device), Roster(settings)
-    period, stretches, rejected = _read(paths, out, settings, roster)
-    inputs = stretches[0].rows if len(stretches) == 1 else joined([s.rows for s in stretches])
-    registry_alerts = models.follow_registry(float(inputs["received"][0]))
-    for stretch in stretches:
-        roster.register(stretch.settings)
-
-    with (
-        Recording(out, inputs, roster) as recording,
-        progress_bar("Replaying", len(inputs)) as report,
-    ):
-        engine, forecaster = Engine(settings, roster), Forecaster(settings, roster, models)
-        channels, alerts = ChannelWatch(settings), []
-        for stretch in stretches:
-            engine.switch(stretch.settings)
-            forecaster.switch(stretch.settings)
-            channels.settings = stretch.settings
-            measured, outlooks = [], []
-            for chunk in chunks(stretch.rows):
-                outcome = engine.take(chunk)
-                blocks, new_outlooks = forecaster.take(outcome.points)
-                measured += outcome.alerts
-                outlooks += new_outlooks
-                report(recording.add(chunk, outcome, blocks))
-            for value, received in stretch.channels:
-                outlooks += channels.take([value], received)
-            stamp(measured + outlooks, stretch.settings, models.live.bundle.version)
-            alerts += measured + outlooks
-
-    alerts = [*registry_alerts, *filter(period.holds, alerts)]
-    alerts.sort(key=lambda alert: parse_time(alert.received))
-    notes = _notes(rejected, alerts, settings, models)
-    values = [value for stretch in stretches for value, _ in stretch.channels]
-    summary = recording.finish(alerts, values, engine.limits.stations, notes)
-    return Replayed(alerts, notes, recording.origins, summary)
-
-
-def _read(
-    paths: list[Path], out: Path, settings: Settings, roster: Roster
-) -> tuple[Period, list[Stretch], list[Rejection]]:
-    if any(path.suffix == SUFFIX for path in paths):
-        if len(paths) > 1 or settings.version != Settings().version:
-            raise UserError("a journal is replayed alone, under the settings that it holds")
-        period, stretches = read_journal(paths[0], roster)
-        if not any(len(stretch.rows) for stretch in stretches):
-            raise UserError(f"there are no inputs in {paths[0]}")
-        write_rejected([], out)
-        return period, stretches, []
-    batch = read_history(paths, settings, roster)
-    write_rejected(batch.rejected, out)
-    check_usable(batch, paths)
-    channels = [(value, value.time) for value in batch.channels]
-    return Period(), [Stretch(settings, batch.rows, channels)], batch.rejected
-
-
-def _check_folders(paths: list[Path], out: Path, settings: Settings) -> None:
-    for path in paths:
-        if path.suffix == SUFFIX and out.exists() and out.samefile(path.parent):
-            raise UserError(f"replay would overwrite the record in {out}; choose another --out")
-        if any((out / name).exists() and path.samefile(out / name) for name in OUTPUTS):
-            raise UserError(f"replay would overwrite its own input {path}; choose another --out")
     if settings.registry and not settings.registry.is_dir():
         raise UserError(f"there is no registry at {settings.registry}")
+    models, roster = Models(settings.registry, settings.device), Roster(settings)
+    with Folder(out, paths) as folder:
+        past = Past(paths, settings, roster, folder)
+        recording, notes = Recording(folder, roster, past.spans), Notes(past.tally)
+        judge = _Judge(settings, roster, models, recording)
+        first = next(past.stretches)
+        alerts = models.follow_registry(float(first.rows["received"][0]))
+        with progress_bar("Replaying", past.count) as report:
+            for stretch in itertools.chain([first], past.stretches):
+                alerts += filter(past.period.holds, judge.take(stretch))
+                recording.add_alerts(alerts)
+                notes.add(alerts)
+                alerts = []
+                report(recording.inputs)
+        said = notes.sentences(settings, models)
+        summary = recording.finish(judge.engine.limits.stations, said)
+    return Replayed(out, said, recording.origins, recording.alerts, summary)
 
 
-def _notes(
-    rejected: list[Rejection], alerts: list[Alert], settings: Settings, models: Models
-) -> list[str]:
-    notes = []
-    if rejected:
-        first = rejected[0]
-        notes.append(
-            f"Rows refused: {len(rejected):,} (see rejected.csv). The first is line "
-            f"{first.line} of {Path(first.source).name}: {first.reason}."
-        )
-    sparse = [a for a in alerts if a.rule == "too_sparse" and a.active]
-    if sparse:
-        notes.append(f"{sparse[0].site}, {sparse[0].reasons[0]}")
-    notes += [alert.reasons[0] for alert in alerts if alert.site is None]
-    if not models.live.bundle.serves(str(settings.step)):
-        notes.append(
-            f"Bundle {models.live.bundle.version} was not trained at a step of {settings.step}, "
-            "so the starter served that step."
-        )
-    return notes
+class _Judge:
+    def __init__(
+        self, settings: Settings, roster: Roster, models: Models, recording: Recording
+    ) -> None:
+        self.engine = Engine(settings, roster)
+        self._forecaster = Forecaster(settings, roster, models)
+        self._channels = ChannelWatch(settings)
+        self._models, self._recording = models, recording
+        self._settings: Settings | None = None
+
+    def take(self, stretch: Stretch) -> list[Alert]:
+        """Record what comes of the inputs, and return their alerts in order."""
+        if stretch.settings is not self._settings:
+            self._settings = self._channels.settings = stretch.settings
+            self.engine.switch(stretch.settings)
+            self._forecaster.switch(stretch.settings)
+        measured, outlooks = [], []
+        for chunk in chunks(stretch.rows):
+            outcome = self.engine.take(chunk)
+            blocks, new_outlooks = self._forecaster.take(outcome.points)
+            self._recording.add_measured(chunk, outcome)
+            self._recording.add_forecasts(blocks)
+            measured += outcome.alerts
+            outlooks += new_outlooks
+        for value, received in stretch.channels:
+            outlooks += self._channels.take([value], received)
+        self._recording.add_channels([value for value, _ in stretch.channels])
+        alerts = sorted(measured + outlooks, key=lambda alert: parse_time(alert.received))
+        stamp(alerts, stretch.settings, self._models.live.bundle.version)
+        return alerts

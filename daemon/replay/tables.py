@@ -18,7 +18,6 @@ from stream_ops.vocabulary import FLAGS, LEVELS
 
 TIME = pl.Datetime("ms", "UTC")
 QUANTILES = ("p10_mm", "p50_mm", "p90_mm")
-CHANCES = tuple(f"chance_{level}" for level in LEVELS[1:])
 
 
 class Names:
@@ -30,11 +29,11 @@ class Names:
         self._stations = _enum([name for _, name in roster.stations])
 
     def of(self, stations: Array) -> dict[str, pl.Series]:
-        numbers = pl.Series(stations)
-        return {
-            "site": self._site_of_station.gather(numbers),
-            "station": self._stations.gather(numbers),
-        }
+        chosen = pl.Series(stations)
+        return {name: column.gather(chosen) for name, column in self.of_all().items()}
+
+    def of_all(self) -> dict[str, pl.Series]:
+        return {"site": self._site_of_station, "station": self._stations}
 
 
 def times(seconds: Array) -> pl.Series:
@@ -48,13 +47,13 @@ def readings_table(inputs: Array, judged: Array, names: Names) -> pl.DataFrame:
         {
             **names.of(inputs["station"][is_reading]),
             "time": times(inputs["time"][is_reading]),
-            "raw_mm": _numbers(judged["raw_mm"], 6),
-            "clean_mm": _numbers(judged["clean_mm"], 6),
+            "raw_mm": numbers(judged["raw_mm"], 6),
+            "clean_mm": numbers(judged["clean_mm"], 6),
             "flag": _enum(FLAGS).gather(judged["flag"].copy()),
-            "velocity_mm_per_day": _numbers(judged["velocity_mm_per_day"]),
+            "velocity_mm_per_day": numbers(judged["velocity_mm_per_day"]),
             "level": _enum(LEVELS).gather(judged["level"].copy()),
             "failure_time": times(judged["failure_time"].round()),
-            "offset_mm": _numbers(judged["offset_mm"]),
+            "offset_mm": numbers(judged["offset_mm"]),
         }
     )
 
@@ -62,29 +61,26 @@ def readings_table(inputs: Array, judged: Array, names: Names) -> pl.DataFrame:
 def forecasts_table(forecasts: Forecasts, names: Names, origins: Array) -> pl.DataFrame:
     """One row for each lead of the chosen `origins`."""
     each = np.repeat(origins, forecasts.times.shape[1])
-    quantiles_mm = forecasts.quantiles_mm[origins].reshape(-1, 3)
     return pl.DataFrame(
         {
             **names.of(forecasts.station[each]),
             "origin": times(forecasts.origin[each]),
             "time": times(forecasts.times[origins].ravel()),
-            **{name: _numbers(quantiles_mm[:, i]) for i, name in enumerate(QUANTILES)},
-            "offset_mm": _numbers(forecasts.offset_mm[each]),
+            **dict(zip(QUANTILES, forecasts.quantiles_mm[origins].reshape(-1, 3).T, strict=True)),
+            "offset_mm": forecasts.offset_mm[each],
             "model": _enum(forecasts.model_names).gather(forecasts.model[each]),
-            **{name: _chances(forecasts.chances[each, i]) for i, name in enumerate(CHANCES)},
         }
     )
 
 
 def drivers_table(points: Array, names: Names) -> pl.DataFrame:
-    points = points.compress(points["kind"] >= rows.RAIN)
     is_rain = points["kind"] == rows.RAIN
     return pl.DataFrame(
         {
             "site": names.sites.gather(points["site"].copy()),
             "time": times(points["time"]),
-            "rainfall_mm": _numbers(np.where(is_rain, points["value"], np.nan)),
-            "reservoir_level_m": _numbers(np.where(is_rain, np.nan, points["value"])),
+            "rainfall_mm": numbers(np.where(is_rain, points["value"], np.nan)),
+            "reservoir_level_m": numbers(np.where(is_rain, np.nan, points["value"])),
         }
     )
 
@@ -98,8 +94,9 @@ def channels_table(values: list[ChannelValue]) -> pl.DataFrame:
 
 
 def thresholds_table(limits: Array, names: Names) -> pl.DataFrame:
-    by_level = dict(zip(LEVELS[1:], limits["velocity_mm_per_day"].T[1:].copy(), strict=True))
-    return pl.DataFrame({**names.of(np.arange(len(limits))), **by_level})
+    stations = pl.DataFrame(names.of_all())
+    thresholds = limits["velocity_mm_per_day"][: len(stations)].T[1:].copy()
+    return stations.with_columns(**dict(zip(LEVELS[1:], thresholds, strict=True)))
 
 
 def write_table(table: pl.DataFrame, path: Path) -> None:
@@ -108,17 +105,20 @@ def write_table(table: pl.DataFrame, path: Path) -> None:
 
 
 def write_alerts(alerts: Iterable[Alert], path: Path) -> None:
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(alert.model_dump_json() + "\n" for alert in alerts)
+    path.write_bytes(b"".join(map(alert_line, alerts)))
+
+
+def alert_line(alert: Alert) -> bytes:
+    return alert.model_dump_json().encode() + b"\n"
 
 
 def write_csv(table: pl.DataFrame, file: IO[bytes]) -> None:
     """Append `table`, with a header if the file is empty."""
-    texts = [_as_text(column) for column in table if not column.dtype.is_numeric()]
+    texts = [as_text(column) for column in table if not column.dtype.is_numeric()]
     table.with_columns(texts).write_csv(file, include_header=file.tell() == 0)
 
 
-def _as_text(column: pl.Series) -> pl.Series:
+def as_text(column: pl.Series) -> pl.Series:
     """Names and times repeat, so each is spelt once."""
     if column.dtype == TIME:
         distinct = column.unique().drop_nulls().sort()
@@ -136,19 +136,11 @@ def defused(texts: pl.Series) -> pl.Series:
     return texts.str.replace(r"^([=+\-@\t\r])", "'$1")
 
 
-def _numbers(values: Array, decimals: int = 3) -> pl.Series:
+def numbers(values: Array, decimals: int = 3) -> pl.Series:
     rounded = np.round(values, decimals) + 0.0  # Adding zero turns -0.0 into 0.0.
     return pl.Series(rounded, nan_to_null=True)
-
-
-def _chances(shares: Array) -> pl.Series:
-    """In hundredths. Looking each up is much quicker than spelling it."""
-    return _HUNDREDTHS.gather(np.rint(100 * shares).astype(np.uint32))
 
 
 def _enum(names: Iterable[str]) -> pl.Series:
     listed = list(names)
     return pl.Series(listed, dtype=pl.Enum(list(dict.fromkeys(listed))))
-
-
-_HUNDREDTHS = _enum(f"{hundredths / 100:.2f}" for hundredths in range(101))

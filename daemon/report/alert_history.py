@@ -1,7 +1,7 @@
 """File each alert under its station, its site or the whole network, and keep the latest."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -21,18 +21,24 @@ _SHOWN_FIELDS = ("kind", "site", "station", "time", "level", "previous_level", "
 
 
 def alerts_section(alerts: Iterable[Alert], summary: pl.DataFrame, ranking: Ranking) -> Section:
-    filed = _file_by_part(alerts, summary, ranking)
-    counts = np.array([len(history) for history in filed.values()], np.int64)
-    allowed = share_rows(counts, np.array(list(filed), np.int64), ranking.favoured, MAX_ALERTS)
+    latest: dict[int, list[bytes]] = defaultdict(list)
+    totals = Counter[int]()
+    for count, (part, alert) in enumerate(_with_parts(alerts, summary, ranking), start=1):
+        latest[part].append(msgspec.json.encode({name: alert.get(name) for name in _SHOWN_FIELDS}))
+        totals[part] += 1
+        # Shares only shrink as more alerts come, so what does not fit now never will.
+        if count % MAX_ALERTS == 0:
+            _drop_oldest(latest, totals, ranking)
+    _drop_oldest(latest, totals, ranking)
     return {
-        part: _encode(history, room)
-        for (part, history), room in zip(filed.items(), allowed, strict=True)
+        part: msgspec.Raw(b'{"total":%d,"shown":[%s]}' % (totals[part], b",".join(shown)))
+        for part, shown in latest.items()
     }
 
 
-def _file_by_part(
+def _with_parts(
     alerts: Iterable[Alert], summary: pl.DataFrame, ranking: Ranking
-) -> dict[int, list[Alert]]:
+) -> Iterator[tuple[int, Alert]]:
     """Alerts about a name that has no readings, perhaps a misspelling, go one step up."""
     stations: dict[tuple[Any, ...], int | None] = dict.fromkeys(
         summary.select("site", "station").iter_rows()
@@ -41,15 +47,15 @@ def _file_by_part(
     sites: dict[str | None, int | None] = dict.fromkeys(summary["site"])
     sites.update(ranking.sites.select("site", "part").iter_rows())
 
-    filed = defaultdict(list)
     for alert in alerts:
         site = alert.get("site")
         part = stations.get((site, alert.get("station")), sites.get(site, NETWORK_PART))
         if part is not None:
-            filed[part].append(alert)
-    return filed
+            yield part, alert
 
 
-def _encode(history: list[Alert], room: int) -> msgspec.Raw:
-    shown = [{field: alert.get(field) for field in _SHOWN_FIELDS} for alert in history[-room:]]
-    return msgspec.Raw(msgspec.json.encode({"total": len(history), "shown": shown}))
+def _drop_oldest(latest: dict[int, list[bytes]], totals: Counter[int], ranking: Ranking) -> None:
+    parts, counts = np.array([*totals], np.int64), np.array([*totals.values()], np.int64)
+    allowed = share_rows(counts, parts, ranking.favoured, MAX_ALERTS)
+    for part, room in zip(totals, allowed, strict=True):
+        del latest[part][:-room]

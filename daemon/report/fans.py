@@ -4,6 +4,7 @@ import polars as pl
 
 from daemon.report.budget import share_rows
 from daemon.report.packing import Section, by_column, section
+from daemon.report.pieces import Table, gathered
 from daemon.report.ranking import Ranking, assign_parts
 
 MAX_ROWS = 120_000
@@ -12,8 +13,9 @@ MAX_LEADS = 72
 _QUANTILES = ["p10_mm", "p50_mm", "p90_mm"]
 
 
-def fans_section(forecasts: pl.DataFrame, ranking: Ranking) -> Section:
-    table = assign_parts(forecasts.drop_nulls(_QUANTILES), ranking.stations)
+def fans_section(forecasts: Table, ranking: Ranking) -> Section:
+    table = gathered(forecasts, lambda piece: assign_parts(piece, ranking.stations))
+    table = table.drop_nulls(_QUANTILES)
     fans = (
         table.group_by("part", "origin")
         .agg(leads=pl.len().cast(pl.Int64))

@@ -13,6 +13,7 @@ from daemon.report.alert_history import NETWORK_PART, Alert, alerts_section
 from daemon.report.channels import channels_section
 from daemon.report.fans import fans_section
 from daemon.report.packing import Section, pack_part
+from daemon.report.pieces import Pieces, Table, each_piece, gathered
 from daemon.report.rain import rain_section
 from daemon.report.ranking import Ranking, rank_stations
 from daemon.report.readings import readings_section
@@ -41,10 +42,10 @@ _SCRIPTS = [*CHART_SCRIPTS, "station_table.js", "station_facts.js", "report.js"]
 def write_report(
     path: Path,
     *,
-    readings: pl.DataFrame,
-    drivers: pl.DataFrame,
-    channels: pl.DataFrame,
-    forecasts: pl.DataFrame,
+    readings: Table,
+    drivers: Table,
+    channels: Table,
+    forecasts: Table,
     alerts: Iterable[Alert],
     thresholds: pl.DataFrame,
     summary: pl.DataFrame,
@@ -55,14 +56,15 @@ def write_report(
     Each station's readings must be in time order. `notes` are sentences for the top of the page.
     """
     summary = conform(summary, tables.SUMMARY)
-    drivers = conform(drivers, tables.DRIVERS)
-    readings = conform(readings, tables.READINGS)
+    drivers, channels = _conformed(drivers, tables.DRIVERS), _conformed(channels, tables.CHANNELS)
+    readings = _conformed(readings, tables.READINGS)
+    ends = gathered(readings, lambda piece: piece.select(start=pl.min("time"), end=pl.max("time")))
     ranking = rank_stations(summary)
     sections = {
         "readings": readings_section(readings, ranking),
-        "forecasts": fans_section(conform(forecasts, tables.FORECASTS), ranking),
+        "forecasts": fans_section(_conformed(forecasts, tables.FORECASTS), ranking),
         "rain": rain_section(drivers, ranking),
-        "channels": channels_section(drivers, conform(channels, tables.CHANNELS), summary, ranking),
+        "channels": channels_section(drivers, channels, summary, ranking),
         "alerts": alerts_section(alerts, summary, ranking),
     }
     stations = ranking.listed.join(
@@ -77,9 +79,9 @@ def write_report(
         "notes": [*notes, *_limits_reached(summary, ranking)],
         "sites": summary["site"].n_unique(),
         "stations": summary.height,
-        "readings": readings.height,
-        "start": readings["time"].min(),
-        "end": readings["time"].max(),
+        "readings": summary["readings"].sum(),
+        "start": ends["start"].min(),
+        "end": ends["end"].max(),
         "network_part": NETWORK_PART,
     }
     page = Template(asset("page.html")).substitute(
@@ -95,6 +97,10 @@ def write_report(
         parts=_parts(sections),
     )
     path.write_text(page, encoding="utf-8")
+
+
+def _conformed(table: Table, columns: tables.Columns) -> Pieces:
+    return each_piece(table, lambda piece: conform(piece, columns))
 
 
 def _limits_reached(summary: pl.DataFrame, ranking: Ranking) -> list[str]:

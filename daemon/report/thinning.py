@@ -1,12 +1,13 @@
 """Choose the rows of long series that a plot cannot do without."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import numpy as np
 import numpy.typing as npt
 import polars as pl
 
 from daemon.report.budget import Counts, share_rows
+from daemon.report.pieces import Pieces, gathered
 
 Mask = npt.NDArray[np.bool_]
 
@@ -15,35 +16,59 @@ _GAP_INTERVALS = 5
 _NEIGHBOURING_INTERVALS = 9
 
 
-class Thinning:
-    """Marks rows to keep in a table sorted by `series` and `time`, all series at once.
+def thinned(
+    pieces: Pieces,
+    favoured: Collection[int],
+    budget: int,
+    choose: Callable[[pl.DataFrame], pl.DataFrame],
+) -> pl.DataFrame:
+    """The rows that `choose` keeps of each `series`, in the order in which they came.
 
-    A series that fits its share of `budget` is kept whole. The others are cut into runs of equally
-    many rows, not of equal time, so a spell of fast logging keeps its share of the detail.
+    Each has its `number` in its series, that series' `total` and its share of `budget`, `allowed`.
+    """
+    shares = (
+        gathered(pieces, lambda piece: piece.group_by("series", "part").agg(total=pl.len()))
+        .group_by("series", "part")
+        .agg(pl.col("total").cast(pl.Int64).sum())
+    )
+    allowed = share_rows(shares["total"].to_numpy(), shares["part"].to_numpy(), favoured, budget)
+    shares = shares.select("series", "total", allowed=allowed)
+    seen = np.zeros(shares["series"].to_numpy().max(initial=0) + 1, np.int64)
+    kept, last = list[pl.DataFrame](), list[pl.DataFrame]()
+    for piece in pieces():
+        series = piece["series"].to_numpy()
+        piece = piece.join(shares, on="series", maintain_order="left").with_columns(
+            number=pl.int_range(pl.len()).over("series") + seen[series], is_new=True
+        )
+        seen += np.bincount(series, minlength=len(seen))
+        table = pl.concat([*last, piece]).sort("series", maintain_order=True)
+        kept.append(choose(table).filter("is_new"))
+        # It comes again with the next piece, so that a gap between the two is found.
+        last = [piece.tail(1).with_columns(is_new=False)]
+    return pl.concat(kept)
+
+
+class Thinning:
+    """Marks rows to keep in a table from `thinned`, all its series at once.
+
+    A series that fits its share is kept whole. The others are cut into runs of equally many rows,
+    not of equal time, so a spell of fast logging keeps its share of the detail.
     """
 
-    def __init__(
-        self,
-        table: pl.DataFrame,
-        series: str,
-        favoured: Collection[int],
-        budget: int,
-        rows_per_run: int,
-    ) -> None:
+    def __init__(self, table: pl.DataFrame, rows_per_run: int) -> None:
         self._table = table
-        self._series = table[series]
-        counts = self._series.rle().struct.field("len").to_numpy().astype(np.int64)
+        counts = table["series"].rle().struct.field("len").to_numpy().astype(np.int64)
         self._ends = np.cumsum(counts)
         starts = self._ends - counts
-        allowed = share_rows(counts, table["part"].to_numpy()[starts], favoured, budget)
-        self._counts, self._allowed = counts, allowed
+        total, allowed = table.select("total", "allowed")[starts].to_numpy().T
+        self._allowed = allowed * counts // total
 
-        runs = np.maximum(allowed // rows_per_run, 1)
+        runs = np.maximum(self._allowed // rows_per_run, 1)
         self._run_starts = np.concatenate(
             [np.empty(0, np.int64)]
             + [s + np.arange(r) * n // r for s, n, r in zip(starts, counts, runs, strict=True)]
         )
-        self._keep: Mask = np.repeat(counts <= allowed, counts)
+        self._keep: Mask = np.repeat(total <= allowed, counts)
         self._keep[starts] = True
         self._keep[self._ends - 1] = True
 
@@ -63,8 +88,8 @@ class Thinning:
 
     def keep_latest(self, share: float) -> None:
         """Keep the end of each series whole, using this share of its rows."""
-        for end, rows in zip(self._ends, (self._allowed * share).astype(np.int64), strict=True):
-            self._keep[end - rows : end] = True
+        is_late = pl.col("total") - pl.col("number") <= pl.col("allowed") * share
+        self._keep |= self._table.select(is_late).to_series().to_numpy()
 
     def keep_events(self, kind: pl.Expr, share: float) -> None:
         """Keep the rows where `kind` is not null, or a sample where they exceed their share.
@@ -81,17 +106,14 @@ class Thinning:
         self._keep[kept["row"].to_numpy()] = True
 
     def kept(self, valid: pl.Expr) -> pl.DataFrame:
-        """The marked rows, with `total` (rows before thinning) and `after_gap`.
+        """The marked rows, with `after_gap`.
 
         Gaps are found among the `valid` rows of the whole series, since thinning hides the rate.
         """
         after_gap = self._find_gaps(valid)
         rows = np.flatnonzero(self._keep)
         stretch = np.cumsum(after_gap)[rows]
-        return self._table[rows].with_columns(
-            after_gap=np.diff(stretch, prepend=0) > 0,
-            total=self._counts[np.searchsorted(self._ends, rows, side="right")],
-        )
+        return self._table[rows].with_columns(after_gap=np.diff(stretch, prepend=0) > 0)
 
     def _find_gaps(self, valid: pl.Expr) -> Mask:
         """Mark the first row after each gap, and keep the rows on both its sides."""
@@ -100,7 +122,7 @@ class Thinning:
             _NEIGHBOURING_INTERVALS, center=True, min_samples=1
         )
         gaps = (
-            self._table.select("time", valid=valid, series=self._series)
+            self._table.select("time", "series", valid=valid)
             .with_row_index("row")
             .filter("valid")
             .select("row", before=pl.col("row").shift(), interval=interval)

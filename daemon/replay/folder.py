@@ -1,0 +1,39 @@
+"""The folder that a replay writes into."""
+
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from daemon.incident.journal import SUFFIX
+from daemon.spool import Spool
+from stream_ops.errors import UserError
+
+OUTPUTS = (
+    *("readings.csv", "forecasts.csv", "alerts.jsonl", "rejected.csv"),
+    *("channels.csv", "summary.csv", "report.html"),
+)
+
+
+class Folder(ExitStack):
+    """Closes its files at the end. Spools go here too, since /tmp may itself be in memory."""
+
+    def __init__(self, path: Path, inputs: list[Path]) -> None:
+        super().__init__()
+        for given in inputs:
+            if given.suffix == SUFFIX and path.exists() and path.samefile(given.parent):
+                what = f"the record in {path}"
+            elif any((path / name).exists() and given.samefile(path / name) for name in OUTPUTS):
+                what = f"its own input {given}"
+            else:
+                continue
+            raise UserError(f"replay would overwrite {what}; choose another --out")
+        path.mkdir(parents=True, exist_ok=True)
+        self.path = path
+
+    def open(self, name: str) -> IO[bytes]:
+        return self.enter_context((self.path / name).open("wb"))
+
+    def spool(self, dtype: np.dtype[np.void], key: str) -> Spool:
+        return self.enter_context(closing(Spool(dtype, key, self.path)))
