@@ -17,7 +17,7 @@ from stream_ops.sequences import FUTURE, SPANS
 INPUTS = ("past", "future", "context", "attributes", "guide_mm", "spread_mm")
 HIDDEN_ATTRIBUTES, HIDDEN_FORECASTS = 0.3, 0.1
 """The shares that training hides, so that the model learns to do without them."""
-_CLASS_WIDTH, _REAL_WIDTH = 4, 8
+_CLASS_WIDTH = _REAL_WIDTH = 4
 
 
 class Settings(NamedTuple):
