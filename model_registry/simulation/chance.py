@@ -37,3 +37,11 @@ def wander(rng: Generator, count: int, step_days: float, memory_days: float) -> 
     shocks = rng.standard_normal(count)
     shocks[1:] *= np.sqrt(1 - kept**2)
     return np.asarray(lfilter([1.0], [1, -kept], shocks))
+
+
+def swell(rng: Generator, count: int, step_days: float, memory_days: float) -> Array:
+    """Like `wander`, but smooth: what has begun to rise goes on rising for a while."""
+    kept = np.exp(-step_days / memory_days)
+    rough = wander(rng, count, step_days, memory_days)
+    smooth, _ = lfilter([1 - kept], [1, -kept], rough, zi=[kept * rough[0] / 2])
+    return np.asarray(smooth * (1 + kept) / np.sqrt(1 + kept**2))

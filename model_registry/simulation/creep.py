@@ -7,7 +7,7 @@ from numpy.random import Generator
 from scipy.special import boxcox
 
 from model_registry.simulation.attributes import Attributes
-from model_registry.simulation.chance import Range, lagged, log_uniform, wander
+from model_registry.simulation.chance import Range, befalls, lagged, log_uniform, swell, wander
 from model_registry.simulation.variety import Variety
 from model_registry.simulation.water import YEAR_DAYS, Water
 from stream_ops.compiled import Array
@@ -74,6 +74,8 @@ def draw_motion(
         tertiary = _draw_tertiary(rng, slope, day, creep, collapses, variety)
         moved_mm += np.diff(tertiary.displacement_mm(day), prepend=0) * wetting
     moved_mm *= _unsteadiness(rng, len(day), step_days, variety.unsteadiness)
+    if befalls(rng, variety.swelling_share):
+        moved_mm *= _swelling(rng, len(day), step_days)
     moved_mm[0] = 0
     displacement_mm = np.cumsum(moved_mm)
     if rng.random() < variety.stick_slip_share:
@@ -134,6 +136,13 @@ def _unsteadiness(rng: Generator, count: int, step_days: float, sizes: Range) ->
         np.sqrt(share) * wander(rng, count, step_days, memory_days)
         for share, memory_days in zip(shares, memories_days, strict=True)
     )
+    return np.asarray(np.exp(size * log_factor - size**2 / 2))
+
+
+def _swelling(rng: Generator, count: int, step_days: float) -> Array:
+    """A heavy mass, or water from far upslope: surges that take days to build and to fade."""
+    size = log_uniform(rng, 0.25, 1.1)
+    log_factor = swell(rng, count, step_days, log_uniform(rng, 1.5, 20))
     return np.asarray(np.exp(size * log_factor - size**2 / 2))
 
 

@@ -5,10 +5,11 @@ import polars as pl
 
 from model_registry.simulation.attributes import draw_attributes
 from model_registry.simulation.creep import Tertiary, draw_motion
-from model_registry.simulation.network import DAY_S, END_S, gauge_mm, station_table
+from model_registry.simulation.network import END_S, gauge_mm, station_table
 from model_registry.simulation.sensors import Sensor
 from model_registry.simulation.variety import Variety
 from model_registry.simulation.water import draw_water
+from stream_ops.units import DAY
 
 FAILING_SITE = "quarry-face"
 SPIKED_SITE = "rail-cutting"
@@ -26,8 +27,8 @@ _SENSOR = Sensor(noise_mm=0.06, resolution_mm=0.01)
 def demo_readings(end_s: float) -> pl.DataFrame:
     """Sixty days of six-hourly readings, the last at `end_s`. Only the times depend on it."""
     before_days = np.arange(int(DAYS / STEP_DAYS))[::-1] * STEP_DAYS
-    last_day = END_S / DAY_S - 150  # The wet season.
-    day, time_s = last_day - before_days, end_s - before_days * DAY_S
+    last_day = END_S / DAY - 150  # The wet season.
+    day, time_s = last_day - before_days, end_s - before_days * DAY
     runaway = Tertiary(last_day - 22, last_day + 0.4, 1.2, 3000, alpha=1.6)
     no_reservoir = np.full(len(day), np.nan)
     tables = []

@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 import numpy as np
 import polars as pl
 from numpy.random import Generator
+from scipy.signal import lfilter
 
 from model_registry.simulation.attributes import draw_attributes
-from model_registry.simulation.chance import either_sign, log_uniform
+from model_registry.simulation.chance import befalls, either_sign, log_uniform
 from model_registry.simulation.creep import draw_motion
 from model_registry.simulation.faults import FAULTS, Faults
 from model_registry.simulation.sensors import draw_sensor
@@ -17,8 +18,8 @@ from model_registry.simulation.variety import REALISTIC, Variety
 from model_registry.simulation.water import Water, draw_water
 from stream_ops.compiled import Array
 from stream_ops.errors import UserError
+from stream_ops.units import DAY
 
-DAY_S = 86_400.0
 END_S = datetime(2025, 1, 1, tzinfo=UTC).timestamp()
 """Every record ends here, whatever its length, because the engine refuses times in the future."""
 
@@ -109,12 +110,12 @@ def _check(sites: int, days: float, seed: int, step_s: float, collapse_share: fl
         raise UserError(f"the seed must not be negative, and is {seed}")
     if not 0 <= collapse_share <= 1:
         raise UserError(f"the share of collapses must be from 0 to 1, not {collapse_share:g}")
-    if not 1 <= step_s <= days * DAY_S / 3:
+    if not 1 <= step_s <= days * DAY / 3:
         raise UserError(
             f"the step ({step_s:g} s) must be at least a second, "
             f"and fit three times into the record ({days:g} days)"
         )
-    if (size := sites * days * DAY_S / step_s) > MAX_SITE_READINGS:
+    if (size := sites * days * DAY / step_s) > MAX_SITE_READINGS:
         raise UserError(
             f"sites times readings a station is {size:,.0f}, and the limit is "
             f"{MAX_SITE_READINGS:,}: ask for fewer sites or days"
@@ -122,10 +123,10 @@ def _check(sites: int, days: float, seed: int, step_s: float, collapse_share: fl
 
 
 def _reading_times(days: float, step_s: float) -> Array:
-    back = np.arange(int(days * DAY_S / step_s))[::-1]
-    if 28 * DAY_S <= step_s <= 31 * DAY_S:
+    back = np.arange(int(days * DAY / step_s))[::-1]
+    if 28 * DAY <= step_s <= 31 * DAY:
         month_starts = np.datetime64(int(END_S), "s").astype("M8[M]") - back
-        return np.asarray(month_starts.astype("M8[s]").astype(float) - DAY_S)
+        return np.asarray(month_starts.astype("M8[s]").astype(float) - DAY)
     return END_S - back * float(step_s)
 
 
@@ -145,7 +146,7 @@ def _simulate_site(
     variety: Variety,
     faulty: bool,
 ) -> tuple[list[pl.DataFrame], dict[str, object]]:
-    day = time_s / DAY_S
+    day = time_s / DAY
     step_days = (day[-1] - day[0]) / (len(day) - 1)
     attributes = draw_attributes(rng)
     collapses = bool(rng.random() < collapse_share)
@@ -158,7 +159,11 @@ def _simulate_site(
     water = draw_water(rng, attributes, day[0] - step_days, day[-1], water_days, ungauged, variety)
     fine_day = np.linspace(day[0], day[-1], round((day[-1] - day[0]) / physics_days) + 1)
     motion = draw_motion(rng, attributes, water, fine_day, shape, collapses, variety)
-    moved_mm = np.interp(day, fine_day, motion.displacement_mm)
+    position_mm = motion.displacement_mm
+    if befalls(rng, variety.mean_share):
+        per_step = round(step_days / physics_days)
+        position_mm = lfilter(np.ones(per_step + 1) / (per_step + 1), 1, position_mm)
+    moved_mm = np.interp(day, fine_day, position_mm)
     standing = len(day) if motion.failure_day is None else np.searchsorted(day, motion.failure_day)
 
     unknown = np.full(len(day), np.nan)
@@ -185,4 +190,4 @@ def _simulate_site(
 
 
 def _time(day: float | None) -> datetime | None:
-    return None if day is None else datetime.fromtimestamp(round(day * DAY_S), UTC)
+    return None if day is None else datetime.fromtimestamp(round(day * DAY), UTC)

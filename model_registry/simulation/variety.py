@@ -23,6 +23,10 @@ class Variety:
     """Slopes whose ground takes in far more of the rain in some seasons than in others."""
     cracked_share: float = 0.0
     """Slopes with open cracks, which fill during a storm and drain within a day or so."""
+    frosty_share: float = 0.0
+    """Slopes where cold spells hold back the water as snow, and warm ones let it go."""
+    swelling_share: float = 0.0
+    """Slopes whose unexplained changes of pace build up and die away smoothly."""
     creep_mm_per_day: Range = (0.06, 0.8)
     wet_season_mm_per_day: Range = (1.5, 12.0)
     surge_mm_per_day: Range = (20.0, 300.0)
@@ -52,6 +56,8 @@ class Variety:
     """Stations whose readings stray while it rains, and come back."""
     late_share: float = 0.0
     """Stations that are read at some time within each step, yet stamped on it."""
+    mean_share: float = 0.0
+    """Sites that report each step's mean position, and so lag their own rain gauge."""
     fault_rate: Range = (1.0, 1.0)
     """Multiplies the usual rate of every fault at a site."""
     spike_rate: Range = (1.0, 1.0)
@@ -63,14 +69,16 @@ REALISTIC = Variety()
 
 WIDE = Variety(
     shape_shares=(0.58, 0.25, 0.17),
-    collapse_share=0.08,
+    collapse_share=0.1,
     dormant_share=0.04,
     surge_share=0.5,
     stick_slip_share=0.08,
     no_gauge_share=0.22,
     far_gauge_share=0.18,
     fickle_share=0.45,
-    cracked_share=0.2,
+    cracked_share=0.3,
+    frosty_share=0.3,
+    swelling_share=0.6,
     creep_mm_per_day=(0.01, 15.0),
     wet_season_mm_per_day=(0.5, 22.0),
     surge_mm_per_day=(20.0, 500.0),
@@ -87,7 +95,8 @@ WIDE = Variety(
     restless_share=0.7,
     averaged_share=0.25,
     damp_share=0.12,
-    late_share=0.3,
+    late_share=0.2,
+    mean_share=0.35,
     fault_rate=(0.1, 4.0),
     spike_rate=(0.1, 2.5),
     step_rate=(0.5, 40.0),

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from scipy.special import expit
 
 from model_registry.simulation.attributes import CLIMATES, Attributes
-from model_registry.simulation.chance import befalls, lagged, log_uniform, wander
+from model_registry.simulation.chance import befalls, lagged, log_uniform, swell, wander
 from model_registry.simulation.variety import REALISTIC, Variety
 from stream_ops.compiled import Array
 
@@ -44,6 +44,8 @@ def draw_water(
     inflow_mm = rain_mm
     if ungauged_share:
         inflow_mm = rain_mm + ungauged_share * (_storms(rng, slope, day, step_days) - rain_mm)
+    if befalls(rng, variety.frosty_share):
+        inflow_mm = _through_snow(rng, inflow_mm, day, step_days)
     if befalls(rng, variety.fickle_share):
         inflow_mm = inflow_mm * _uptake(rng, day, step_days)
     pressure = _rain_pressure(rng, slope, inflow_mm, step_days, variety)
@@ -77,6 +79,17 @@ def _storms(rng: Generator, slope: Attributes, day: Array, step_days: float) -> 
     bursts = slope.annual_rainfall_mm / burst_mm * step_days / YEAR_DAYS
     depth_mm = rng.gamma(0.8 * rng.poisson(bursts * storminess / storminess.mean()), burst_mm / 0.8)
     return lagged(depth_mm, step_days, 0.08)
+
+
+def _through_snow(rng: Generator, fallen_mm: Array, day: Array, step_days: float) -> Array:
+    """A degree-day snowpack. The gauge counts snow as it falls; the slope gets it as it melts."""
+    season = np.cos(2 * np.pi * (day / YEAR_DAYS + rng.random()))
+    weather = swell(rng, len(day), step_days, log_uniform(rng, 1, 4))
+    celsius = rng.uniform(0, 8) + rng.uniform(5, 11) * season + 3.5 * weather
+    could_melt_mm = rng.uniform(2, 5) * np.maximum(celsius, 0) * step_days
+    balance_mm = np.cumsum(fallen_mm * expit(1 - celsius) - could_melt_mm)
+    pack_mm = balance_mm - np.minimum.accumulate(np.minimum(balance_mm, 0))
+    return np.asarray(np.maximum(fallen_mm - np.diff(pack_mm, prepend=0), 0))
 
 
 def _uptake(rng: Generator, day: Array, step_days: float) -> Array:
