@@ -4,22 +4,26 @@ It runs after the measuring half and apart from it, so that no model can hold up
 """
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from daemon.alerts import Alert, daemon_alert, new_alert
+from daemon.annexes import slots_of
 from daemon.forecast_alerts import Notice, of_outlook, of_review
 from daemon.limits import Limits
-from daemon.models import Models
+from daemon.models import Models, Share
+from daemon.monthly import MonthlyWindowing
 from daemon.roster import Roster, grown
 from daemon.settings import Settings
-from daemon.windowing import Due, Windowing, blank_grids
+from daemon.windowing import Due, Windowing
+from model_registry.runtime import Predictor
 from stream_ops.compiled import Array
 from stream_ops.errors import UserError
 from stream_ops.grid import MOST_LEADS
 from stream_ops.outlook import blank_outlook, look_out
-from stream_ops.review import Shadow, review
+from stream_ops.review import review
+from stream_ops.windows import Windows
 
 log = logging.getLogger(__name__)
 
@@ -46,29 +50,30 @@ class Forecasts:
     offset_mm: Array
     model: Array
     model_names: list[str]
+    step: str
+    is_second: bool = False
+    """Monthly ones, beside those at the site's own step."""
 
 
 def blank_state() -> dict[str, Array]:
-    return blank_grids() | {"outlook": blank_outlook()}
+    return Windowing.blank_state() | MonthlyWindowing.blank_state() | {"outlook": blank_outlook()}
 
 
 class Forecaster:
     def __init__(self, settings: Settings, roster: Roster, models: Models) -> None:
         self._roster, self._models = roster, models
-        self._limits = Limits(settings, roster)
-        self._windowing = Windowing(settings, roster)
         self.blanks = blank_state()
-        self.state = self._windowing.state
-        self.state["outlook"] = self.blanks["outlook"][:0]
-        self._failure: str | None = None
+        self.state = {part: blank[:0] for part, blank in self.blanks.items()}
+        self._failing: set[tuple[int, float]] = set()
+        self.switch(settings)
 
     def switch(self, settings: Settings) -> None:
         """Go on under other settings. A station whose grid has changed starts its window again."""
-        self._limits, self._windowing = (
-            Limits(settings, self._roster),
-            Windowing(settings, self._roster),
-        )
-        self._windowing.state = self.state
+        self._limits = Limits(settings, self._roster)
+        self._windowing = Windowing(settings, self._roster)
+        self._monthly = MonthlyWindowing(settings, self._roster)
+        self._windowing.state = self._monthly.state = self.state
+        self._pin_of = (lambda site: settings.site(site).bundle) if settings.pins else None
 
     def take(self, points: Array, bundle: str | None = None) -> tuple[list[Forecasts], list[Alert]]:
         """Forecast with the version `bundle`, or else the live one."""
@@ -76,27 +81,47 @@ class Forecaster:
         count = self._limits.station_count
         self.state["outlook"] = grown(self.state["outlook"], count, self.blanks["outlook"])
         forecasts, alerts = [], []
-        for due in self._windowing.take(points):
-            now = float(due.causes["received"][-1])
-            predictor = self._models.for_step(due.grid.step, bundle)
-            try:
-                moves_mm, model = predictor.predict(due.windows, due.leads)
-            except UserError as error:
-                alerts += self._note_failure(str(error), now)
-                continue
-            alerts += self._note_failure(None, now)
-            shadow = self._models.forecast_in_shadow(due, predictor)
-            alerts += self._models.new_faults(now)
-            block, notices = self._finish(due, moves_mm, model, predictor.model_names, shadow)
-            forecasts.append(block)
-            alerts += [self._alert(due, notice) for notice in notices]
+        for windowing, finish in ((self._windowing, self._finish), (self._monthly, self._second)):
+            for due in windowing.take(points):
+                for share in self._models.share_out(due, self._pin_of, bundle):
+                    now = float(share.due.causes["received"][-1])
+                    try:
+                        block, notices = finish(share)
+                    except UserError as error:
+                        alerts += self._note_failure(share, str(error), now)
+                        continue
+                    alerts += self._note_failure(share, None, now) + self._models.new_faults(now)
+                    forecasts.append(block)
+                    alerts += [self._alert(share.due, notice) for notice in notices]
         return forecasts, alerts
 
-    def _finish(
-        self, due: Due, moves_mm: Array, model: Array, names: list[str], shadow: Shadow | None
+    def latest(self, station: int) -> tuple[Windows, Predictor] | None:
+        """The window of a station's latest origin, with any data since, and its bundle."""
+        due = self._windowing.latest(station)
+        return due and (due.windows, next(self._models.share_out(due, self._pin_of)).predictor)
+
+    def _finish(self, share: Share) -> tuple[Forecasts, list[Notice]]:
+        windows, limits = share.due.windows.rows, self._limits.stations
+        return self._forecast(share, windows, self.state["outlook"], limits)
+
+    def _second(self, share: Share) -> tuple[Forecasts, list[Notice]]:
+        """Scored and calibrated like the others. Notices are left to the site's own step."""
+        windows, annex = share.due.windows.rows.copy(), self.state["monthly"]
+        stations, windows["station"] = np.unique(windows["station"], return_inverse=True)
+        slots = slots_of(annex, stations)
+        outlooks = annex["outlook"][slots]
+        block, _ = self._forecast(share, windows, outlooks, self._limits.stations[stations])
+        annex["outlook"][slots] = outlooks
+        return replace(block, is_second=True), []
+
+    def _forecast(
+        self, share: Share, windows: Array, outlooks: Array, limits: Array
     ) -> tuple[Forecasts, list[Notice]]:
-        windows, step_s, levels = due.windows.rows, due.windows.step_s, due.origins["level"]
-        outlooks, limits = self.state["outlook"], self._limits.stations
+        """`windows` are the share's, with stations numbered as in `outlooks` and `limits`."""
+        due, names = share.due, share.predictor.model_names
+        step_s, levels = due.windows.step_s, due.origins["level"]
+        moves_mm, model = share.predictor.predict(due.windows, due.leads)
+        shadow = self._models.forecast_in_shadow(share)
         plan = due.grid.fingerprint * (MOST_LEADS + 1) + due.leads
         standings, news = review(windows, due.origins, moves_mm, outlooks["record"], plan, shadow)
         changes, chances = look_out(windows, due.origins, moves_mm, step_s, outlooks, limits)
@@ -106,7 +131,7 @@ class Forecaster:
             notices.append(of_outlook(change, levels[row], limits[windows["station"][row]], step_s))
         cells = windows["cell"].copy()
         block = Forecasts(
-            windows["station"].copy(),
+            due.windows.rows["station"].copy(),
             cells,
             windows["time"].copy(),
             windows["base_mm"].copy(),
@@ -117,13 +142,19 @@ class Forecaster:
             due.origins["offset_mm"],
             np.where(standings["has_fallen_back"], len(names), model),
             [*names, EXTRAPOLATION],
+            str(due.grid.step),
         )
         # In the order of their origins, so that ids do not depend on how those were batched.
         return block, sorted(notices, key=lambda notice: notice.window)
 
-    def _note_failure(self, failure: str | None, now: float) -> list[Alert]:
-        was_failing, self._failure = self._failure is not None, failure
-        if was_failing == (failure is not None):
+    def _note_failure(self, share: Share, failure: str | None, now: float) -> list[Alert]:
+        """By site, so that a bundle which works does not hide another that fails."""
+        if not (failure or self._failing):
+            return []
+        was_failing, windows = bool(self._failing), share.due.windows
+        served = {(site, windows.step_s) for site in windows.rows["site"].tolist()}
+        self._failing = self._failing | served if failure else self._failing - served
+        if was_failing == bool(self._failing):
             return []
         reason = (
             f"Forecasts are missed; alerts go on: {failure}" if failure else "Forecasts are back."

@@ -21,15 +21,17 @@ from daemon.times import how_long, parse_time
 from stream_ops import rows
 from stream_ops.compiled import Array
 from stream_ops.rows import CHANNELS, INPUT
+from stream_ops.units import HOUR
 from stream_ops.vocabulary import LEVELS
 
 LONGEST_NAME = 200
 MOST_FIELDS = 200
+FURTHEST_AHEAD_H = 5 * 366 * 24
 MOST_MESSAGES = 10_000
 """In one request or record."""
 NO_VALUE = {"na", "n/a", "#n/a", "null", "none", "-", "--"}
 SLOTS = {name: slot for slot, name in enumerate(CHANNELS)}
-TEXT_FIELDS = ("site", "station", "time", "maintenance")
+TEXT_FIELDS = ("site", "station", "time", "valid_time", "maintenance")
 PACKED = ("kind", "site", "station", "time", *CHANNELS)
 
 Sender = Literal["logger", "source", "operator"]
@@ -44,6 +46,7 @@ _READING = {
         "station": {"type": "string"},
         "time": {"type": "string", "description": "ISO 8601; in the site's zone if it has none."},
         **{name: {"type": ["number", "null"]} for name in CHANNELS},
+        "valid_time": {"type": "string", "description": "In place of ahead_h: ISO 8601."},
         "maintenance": {"type": "string", "description": "A note that the sensor was worked on."},
     },
     "additionalProperties": {"description": "A number is kept as another channel."},
@@ -142,7 +145,8 @@ class Decoder:
         turn = np.minimum(times[np.maximum.accumulate(before)], nows[arrival] + self._tolerance_s)
         # At one time, rain comes before the forecast that needs it, and an entry before the
         # reading that it explains.
-        order = np.lexsort(((kinds != rows.DRIVERS) & (kinds != rows.MAINTENANCE), turn, arrival))
+        is_later = (kinds != rows.DRIVERS) & (kinds != rows.MAINTENANCE)
+        order = np.lexsort((np.nan_to_num(packed[:, -1]), is_later, turn, arrival))
         inputs = np.zeros(len(order), INPUT)
         for column, name in enumerate(PACKED):
             inputs[name] = packed[order, column]
@@ -171,6 +175,13 @@ class Decoder:
             self._add_entry(message, time, sender)
             return None
         values, others, problem = _measurements(message)
+        if values[-3] is not None or values[-2] is not None:
+            try:
+                values[-1] = self._ahead_h(message.get("valid_time"), values[-1], time, site)
+            except ValueError as error:
+                values[-3:], problem = [None] * 3, f"{error}; the rest was used"
+                if not others and all(value is None for value in values):
+                    raise
         kind = _kind(values)
         note = message.get("maintenance")
         if note and sender == "logger":
@@ -194,6 +205,21 @@ class Decoder:
         for channel, value in others:
             self._channels.append(ChannelValue(time, site, station, channel, value))
         return problem
+
+    def _ahead_h(self, valid: object, ahead_h: float | None, issued: float, site: str) -> float:
+        """For a rain forecast or a reservoir plan, the last channels before `ahead_h`."""
+        if valid is not None and valid != "":
+            try:
+                ahead_h = (self._time(valid, site) - issued) / HOUR
+            except ValueError as error:
+                raise ValueError(f"valid_time: {str(error).removeprefix('time ')}") from None
+        if ahead_h is None:
+            raise ValueError("a rain forecast or reservoir plan needs valid_time or ahead_h")
+        if not 0 < ahead_h <= FURTHEST_AHEAD_H:
+            raise ValueError(
+                "valid_time must be after time, which is when it was issued, and within five years"
+            )
+        return ahead_h
 
     def _add_entry(self, message: dict[str, Any], time: float, sender: Sender) -> None:
         if sender != "operator":

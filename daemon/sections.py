@@ -1,6 +1,7 @@
 """What every section of the settings is made of."""
 
 import difflib
+from collections.abc import Collection, Iterable
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -36,17 +37,21 @@ Zone = Annotated[str, AfterValidator(_known_zone)]
 Positive = Annotated[float, Field(gt=0)]
 
 
+def refuse_unknown_keys(given: Iterable[str], known: Collection[str]) -> None:
+    for key in given:
+        if key not in known:
+            nearest = difflib.get_close_matches(key, known, n=1, cutoff=0)[0]
+            message = "unknown key; the nearest is '{nearest}'"
+            raise PydanticCustomError("unknown_key", message, {"key": key, "nearest": nearest})
+
+
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                nearest = difflib.get_close_matches(key, cls.model_fields, n=1, cutoff=0)[0]
-                message = "unknown key; the nearest is '{nearest}'"
-                raise PydanticCustomError("unknown_key", message, {"key": key, "nearest": nearest})
+        refuse_unknown_keys(given if isinstance(given, dict) else (), cls.model_fields)
         return {} if given == "" else given
 
     def given(self) -> dict[str, Any]:

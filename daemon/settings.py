@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     ValidationError,
@@ -19,8 +20,10 @@ from ruamel.yaml.error import YAMLError
 
 from daemon.duty.settings import DutySettings
 from daemon.kafka.settings import KafkaSettings
-from daemon.sections import Duration, Positive, Section, Step, Zone
+from daemon.sections import Duration, Positive, Section, Step, Zone, refuse_unknown_keys
+from daemon.service.settings import Retention
 from daemon.sources.settings import Sources
+from stream_ops.attributes import ATTRIBUTES, codes_of
 from stream_ops.errors import UserError
 from stream_ops.grid import MOST_LEADS, Grid, Span
 from stream_ops.state import MOST_ERROR_CODES
@@ -99,6 +102,8 @@ class SiteDefaults(StationSettings):
     zone: Zone = "UTC"
     step: Step = Span.parse("6h")
     horizon: Duration = Span.parse("3d")
+    months_ahead: Annotated[int, Field(ge=0, le=12)] = 1
+    bundle: Annotated[str, Field(pattern=r"^(starter|v[1-9][0-9]*)$")] | None = None
     triggers: Triggers = Triggers()
 
     @property
@@ -114,8 +119,14 @@ def _listed(names: Any) -> Any:
     return dict.fromkeys(map(str, names), "") if isinstance(names, list) else names or {}
 
 
+def _known_attributes(given: dict[str, str | float]) -> dict[str, str | float]:
+    refuse_unknown_keys(given, ATTRIBUTES)
+    codes_of(given)
+    return given
+
+
 class SiteSettings(SiteDefaults):
-    attributes: dict[str, str | float] = {}
+    attributes: Annotated[dict[str, str | float], AfterValidator(_known_attributes)] = {}
     stations: Annotated[dict[str, StationSettings], BeforeValidator(_listed)] = {}
 
 
@@ -128,8 +139,10 @@ class Settings(SiteDefaults, DutySettings):
     clock_tolerance: Duration = Span.parse("1h")
     most_stations: Annotated[int, Field(gt=0)] = 200_000
     most_station_series: Annotated[int, Field(ge=0)] = 5_000
+    retention: Retention = Retention()
     sources: Sources = Sources()
     kafka: KafkaSettings = KafkaSettings()
+    sites_file: Path | None = None
     sites: Annotated[dict[str, SiteSettings], BeforeValidator(_listed)] = {}
 
     def shaping_json(self) -> str:
@@ -145,6 +158,11 @@ class Settings(SiteDefaults, DutySettings):
         """The settings in force at a site."""
         own = self.sites.get(site)
         return _layered(self, own, SiteDefaults) if own else self
+
+    @cached_property
+    def pins(self) -> set[str]:
+        """The bundles that are named for sites."""
+        return {own.bundle for own in (self, *self.sites.values()) if own.bundle}
 
     def attributes_of(self, site: str) -> dict[str, str | float]:
         return self.sites[site].attributes if site in self.sites else {}
@@ -180,26 +198,55 @@ def load_settings(path: Path | None, **overrides: object) -> Settings:
     """Read `path`, with the command line's options in place of its top-level keys."""
     given = _read_yaml(path) if path else {}
     options = {key: value for key, value in overrides.items() if value is not None}
-    try:
-        settings = Settings.model_validate(given | options)
-    except ValidationError as invalid:
-        problems = [_describe(error, path, options) for error in invalid.errors()[:10]]
-        raise UserError("\n".join(problems)) from None
-    _check_layers(settings, f"{path}: " if path else "")
+    settings = _validated(given | options, path, options)
     # A folder named in the file is found from the file, wherever the command is run.
-    in_file = {"registry", "data_dir"} & (given.keys() - options.keys())
+    in_file = {"registry", "data_dir", "sites_file"} & (given.keys() - options.keys())
     folders = {key: path.parent / getattr(settings, key) for key in in_file if path}
     if path and "sources" in given:
         folders["sources"] = settings.sources.found_from(path.parent)
-    return settings.model_copy(update=folders)
+    settings = settings.model_copy(update=folders)
+    if sites_file := settings.sites_file:
+        settings = settings.model_copy(update={"sites": _with_sites_of(sites_file, settings.sites)})
+    _check_layers(settings, f"{path or sites_file}: " if path or sites_file else "")
+    return settings
+
+
+def _validated(given: dict[str, Any], path: Path | None, options: dict[str, object]) -> Settings:
+    try:
+        return Settings.model_validate(given)
+    except ValidationError as invalid:
+        problems = [_describe(error, path, options) for error in invalid.errors()[:10]]
+        raise UserError("\n".join(problems)) from None
+
+
+def _with_sites_of(path: Path, own: dict[str, SiteSettings]) -> dict[str, SiteSettings]:
+    """What the settings say of a site goes before what the sites file does."""
+    from daemon.sites_table import read_sites_table  # Its readers import these settings.
+
+    if not path.is_file():
+        raise UserError(f"there is no sites file at {path}")
+    if path.suffix.lower() in (".yaml", ".yml"):
+        given = _read_yaml(path)
+        given = given if [*given] == ["sites"] else {"sites": given}
+    else:
+        given = {"sites": read_sites_table(_within_limit(path))}
+    listed = _validated(given, path, {}).sites
+    return listed | {
+        name: _layered(listed[name], site, SiteSettings) if name in listed else site
+        for name, site in own.items()
+    }
+
+
+def _within_limit(path: Path) -> Path:
+    if path.stat().st_size > MOST_BYTES:
+        raise UserError(f"{path}: settings may be at most {MOST_BYTES // 2**20} MB")
+    return path
 
 
 def _read_yaml(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > MOST_BYTES:
-        raise UserError(f"{path}: settings may be at most {MOST_BYTES // 2**20} MB")
     try:
         # Every scalar stays text until its type is known, so a station named 007 keeps its name.
-        given = YAML(typ="base", pure=True).load(path) or {}
+        given = YAML(typ="base", pure=True).load(_within_limit(path)) or {}
     except (YAMLError, RecursionError) as error:
         raise UserError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(given, dict):

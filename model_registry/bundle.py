@@ -46,6 +46,12 @@ class Bundle:
         has_model = site is None or bool(manifest.models) or site in manifest.site_models
         return has_model and manifest.step in (None, step)
 
+    def is_replaced_by(self, later: "Bundle") -> bool:
+        """Whether `later` serves everything that this one does."""
+        ours, theirs = self.manifest, later.manifest
+        has_sites = not ours.models and ours.site_models.keys() <= theirs.site_models.keys()
+        return theirs.step in (None, ours.step) and (bool(theirs.models) or has_sites)
+
     def amended(self, **fields: object) -> "Bundle":
         """A copy with these fields of the manifest changed."""
         return Bundle(replace(self.manifest, **fields), self.graphs, card=self.card)

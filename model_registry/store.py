@@ -1,7 +1,7 @@
-"""The registry: a folder of bundles that are never changed, and a note of which one is live.
+"""The registry: a folder of bundles that are never changed, and a note of which are live.
 
     bundles/v1/  bundles/v2/  ...
-    live.json    the versions promoted so far; the last is live. And the shadow, if there is one
+    live.json    the live versions after each promotion so far, and the shadow if there is one
     tallies/     the shadow's live scores
     retrained    when a daemon last set off retraining
 
@@ -12,13 +12,14 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 from filelock import FileLock, Timeout
 
-from model_registry.bundle import Bundle, read_bundle, write_bundle, write_durably
+from model_registry.bundle import Bundle, read_bundle, starter, write_bundle, write_durably
 from model_registry.manifest import BundleError
 from model_registry.trial import Tally
 
@@ -27,8 +28,13 @@ _LOCK_WAIT_S = 30
 
 
 class _Live(msgspec.Struct, omit_defaults=True):
-    promoted: list[str]
+    promoted: list[Annotated[list[str], msgspec.Meta(min_length=1)]]
+    """Each promoted version, then the earlier ones that went on serving other steps or sites."""
     shadow: str | None = None
+
+    @property
+    def live(self) -> list[str]:
+        return self.promoted[-1] if self.promoted else []
 
 
 class Registry:
@@ -38,10 +44,18 @@ class Registry:
         self._live = self.path / "live.json"
         self._tallies = self.path / "tallies"
 
+    def live_versions(self) -> list[str]:
+        """Latest first. The starter serves the steps and sites that none of them does."""
+        return self._noted().live
+
     def live_version(self) -> str | None:
-        """None means that the starter serves."""
-        promoted = self._noted().promoted
-        return promoted[-1] if promoted else None
+        """The latest promoted."""
+        return next(iter(self.live_versions()), None)
+
+    def serving(self, step: str, site: str | None = None) -> Bundle:
+        """The bundle for a site at this step. With no `site`, the one whose groups serve."""
+        live = map(self.load, self.live_versions())
+        return next((each for each in live if each.serves(step, site or "")), starter())
 
     def shadow_version(self) -> str | None:
         return self._noted().shadow
@@ -79,25 +93,33 @@ class Registry:
                 noted = self._noted()
             except BundleError:
                 noted = _Live([])  # Promoting is how a damaged note is put right.
-            if noted.promoted[-1:] != [version]:
+            if noted.live[:1] != [version]:
                 shadow = None if noted.shadow == version else noted.shadow
-                self._note(_Live([*noted.promoted, version], shadow))
+                self._note(_Live(self._promoting(version, noted), shadow))
+
+    def _promoting(self, version: str, noted: _Live) -> list[list[str]]:
+        bundle, beside = self.load(version), []
+        for earlier in noted.live:
+            with suppress(BundleError):  # Promoting is also how a broken bundle is left behind.
+                if not self.load(earlier).is_replaced_by(bundle):
+                    beside.append(earlier)
+        return [*noted.promoted, [version, *beside]]
 
     def begin_trial(self, version: str) -> None:
         """Make a bundle the shadow, in place of any other."""
         self.load(version)
         with self._locked():
-            promoted = self._noted().promoted
-            if promoted[-1:] == [version]:
+            noted = self._noted()
+            if version in noted.live:
                 raise BundleError(f"{version} is live, so it cannot be its own shadow")
-            self._note(_Live(promoted, version))
+            self._note(_Live(noted.promoted, version))
 
     def end_trial(self, version: str, promote: bool) -> bool:
         """False, with nothing changed, if `version` is no longer the shadow."""
         with self._locked():
             noted = self._noted()
             if noted.shadow == version:
-                self._note(_Live([*noted.promoted, version] if promote else noted.promoted))
+                self._note(_Live(self._promoting(version, noted) if promote else noted.promoted))
         return noted.shadow == version
 
     def note_tally(self, holder: str, tally: Tally) -> None:
@@ -125,16 +147,17 @@ class Registry:
         return True
 
     def rollback(self) -> str | None:
-        """Undo the last promotion. Returns the version now live, or None for the starter."""
+        """Undo the last promotion. Returns the versions now live, or None for the starter."""
         if self.live_version() is None:
             raise BundleError(f"nothing to roll back: no bundle of {self.path} is live")
         with self._locked():
             noted = self._noted()
-            earlier = noted.promoted[:-1]
-            if earlier:
-                self.load(earlier[-1])
-            self._note(_Live(earlier, None if earlier[-1:] == [noted.shadow] else noted.shadow))
-        return earlier[-1] if earlier else None
+            earlier = _Live(noted.promoted[:-1])
+            for version in earlier.live:
+                self.load(version)
+            earlier.shadow = None if noted.shadow in earlier.live else noted.shadow
+            self._note(earlier)
+        return "+".join(earlier.live) or None
 
     def _noted(self) -> _Live:
         try:

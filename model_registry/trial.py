@@ -50,11 +50,11 @@ def contest_of(live: str, shadow: str) -> int:
     return zlib.crc32(f"{live} {shadow}".encode()) | 1
 
 
-def contest_with(shadow: Bundle, live: Bundle) -> int:
-    """A shadow's rival is the bundle that serves its step, which may be the starter."""
+def contest_with(shadow: Bundle, live: list[Bundle]) -> int:
+    """A shadow's rivals are the bundles that serve its step, or else the starter."""
     step = shadow.manifest.step
-    rival = live if step is None or live.serves(step) else starter()
-    return contest_of(rival.version, shadow.version)
+    rivals = [each.version for each in live if step is None or each.serves(step)]
+    return contest_of("+".join(rivals) or starter().version, shadow.version)
 
 
 def tally_of(trials: Array, contest: int) -> Tally:

@@ -53,7 +53,7 @@ CODE_COUNTS = tuple(len(attribute.classes) + 1 for attribute in ATTRIBUTES.value
 
 
 def codes_of(given: Mapping[str, str | float]) -> list[int]:
-    return [code_of(name, given.get(name, "")) for name in ATTRIBUTES]
+    return [code_of(name, given[name]) if name in given else UNKNOWN for name in ATTRIBUTES]
 
 
 def code_of(name: str, value: str | float) -> int:
@@ -62,27 +62,28 @@ def code_of(name: str, value: str | float) -> int:
     try:
         number = float(value)
     except ValueError:
-        return _code_of_class(attribute, str(value))
+        return _code_of_class(name, str(value))
     if math.isnan(number):
         return UNKNOWN
     if not attribute.bounds:
-        return _code_of_class(attribute, str(value))
+        return _code_of_class(name, str(value))
     lowest, highest = attribute.possible
     if not lowest <= number <= highest:
-        raise ValueError(f"{value} is not from {lowest:g} to {highest:g}")
+        raise ValueError(f"{name} {value} is not from {lowest:g} to {highest:g}")
     if name == "aspect_deg":  # It goes round, and the paper puts its bounds in the lower class.
         return sum(number > bound for bound in attribute.bounds) % 4 + 1
     return bisect_right(attribute.bounds, number) + 1
 
 
-def _code_of_class(attribute: Attribute, text: str) -> int:
+def _code_of_class(name: str, text: str) -> int:
+    attribute = ATTRIBUTES[name]
     spelt, classes = _plain(text), [*map(_plain, attribute.classes)]
     if spelt in classes:
         return classes.index(spelt) + 1
-    if spelt in _UNKNOWN_WORDS and not any(map(str.isdigit, text)):
+    if spelt in _UNKNOWN_WORDS:
         return UNKNOWN
-    number = "a number, " if attribute.bounds else ""
-    raise ValueError(f"{text!r} is not {number}{', '.join(attribute.classes)} or unknown")
+    allowed = ("a number, " if attribute.bounds else "") + ", ".join(attribute.classes)
+    raise ValueError(f"{name} {text!r:.60} is not {allowed} or unknown")
 
 
 def _plain(text: str) -> str:

@@ -107,6 +107,20 @@ def cut_windows(points: Array, grid: Grid, stations: Array, sites: Array) -> tup
     return Windows(grid.step.seconds, cut.windows[:count], curves), cut.origins[:count]
 
 
+def cut_again(station: Array, site: Array, grid: Grid) -> tuple[Array, Windows, Array]:
+    """The latest origin's window, from copies of one record each, with a point that cuts it."""
+    point, known = np.zeros(1, rows.POINT), station["habits"].copy()
+    cell, newest = int(station["issued_cell"][0]), int(station["cell"][0])
+    if newest - cell < WINDOW_STEPS:
+        station["value_mm"][0, np.arange(cell + 1, newest + 1) % WINDOW_STEPS] = np.nan
+        station["cell"], station["issued_cell"] = cell, cell - 1
+        station["cell_time"] = grid.time_of(np.array(cell))
+    point["kind"], point["time"] = rows.ADVANCE, grid.time_of(station["issued_cell"] + 2)
+    windows, origins = cut_windows(point[: int(newest - cell < WINDOW_STEPS)], grid, station, site)
+    windows.rows["habits"] = known
+    return point, windows, origins
+
+
 def _refill(station: Record, missing: int) -> None:
     """Replace the line across the gap that has just closed by its ARIMA fill."""
     ring = (station["cell"] + 1 + np.arange(WINDOW_STEPS)) % WINDOW_STEPS
@@ -128,7 +142,8 @@ def _place_points(
         point, place = points[progress.point], places[progress.point]
         site = sites[point.site]
         if point.kind >= rows.RAIN:
-            _place_driver(site, point, place)
+            if point.kind <= rows.RESERVOIR:
+                _place_driver(site, point, place)
             progress.point += 1
             continue
         station = stations[point.station]

@@ -19,6 +19,9 @@ CHANNELS = (
     "rainfall_mm",
     "rainfall_total_mm",
     "reservoir_level_m",
+    "rainfall_forecast_mm",
+    "reservoir_plan_m",
+    "ahead_h",  # From the row's time, when they were issued, to the time that those two are for.
 )
 
 INPUT = np.dtype(
@@ -81,7 +84,7 @@ EVENT = np.dtype(
 )
 
 # What the grid is built from.
-VALUE, PLACEHOLDER, ADVANCE, SHIFT, RAIN, RESERVOIR = range(6)
+VALUE, PLACEHOLDER, ADVANCE, SHIFT, RAIN, RESERVOIR, RAIN_FORECAST, RESERVOIR_PLAN = range(8)
 POINT = np.dtype(
     [
         ("kind", "u1"),
@@ -95,7 +98,8 @@ POINT = np.dtype(
         ("received", "f8"),
         ("value", "f8"),
         ("offset_mm", "f8"),
-        ("span_s", "f4"),  # Of a rain total; 0 if it is not known.
+        # Of a rain total, between readings, or ahead to a forecast value. 0 if it is not known.
+        ("span_s", "f4"),
         ("jump_mm", "f4"),
         ("noise_mm", "f4"),
         ("velocity_mm_per_day", "f4"),

@@ -129,6 +129,7 @@ def _add_value(
     point.level = RED if station.is_excluded else max(station.level, station.measured_level)
     point.is_old = station.is_old
     point.is_sparse = station.sampling.count == 0 or is_too_sparse(station, limits)
+    point.span_s = station.sampling.shortest_s
     point.offset_mm, point.noise_mm = station.offset_mm, station.noise.measured_mm
     point.velocity_mm_per_day = station.motion.velocity_mm_per_day
     return point

@@ -13,9 +13,10 @@ from stream_ops.announce import (
     tell_station,
     tell_triggers,
 )
+from stream_ops.clearance import is_error_code
 from stream_ops.compiled import Array, Record, compiled, inner
 from stream_ops.counter import rain_from_counter
-from stream_ops.drivers import is_new, rain_since, take_rain, take_reservoir
+from stream_ops.drivers import WETTEST_MM, is_new, rain_since, take_rain, take_reservoir
 from stream_ops.entries import take_entry
 from stream_ops.health import ONE_MISSED, TWO_MISSED, awaited_s, is_old
 from stream_ops.history import CAPACITY
@@ -24,10 +25,10 @@ from stream_ops.rows import Log, add_point
 from stream_ops.site import ask_neighbours, awaits_confirmation, tick
 from stream_ops.state import MOST_HELD, MOTION
 from stream_ops.station import measure_motion, take_reading
-from stream_ops.units import DAY
+from stream_ops.units import DAY, HOUR
 from stream_ops.vocabulary import GREEN, IS_AHEAD, IS_UNKNOWN, JUMP
 
-POINTS_PER_ROW = MOST_HELD + 4
+POINTS_PER_ROW = MOST_HELD + 6
 EVENTS_PER_STATION = 40
 """The most that one input can make any station of its site say."""
 
@@ -98,6 +99,12 @@ def _take_drivers(network: Network, row: Record, log: Log) -> None:
         old = is_old(row.time, row.received, site.rain_cadence.usual_s)
         site.is_behind |= old
         tell_triggers(network, row.site, row.time, old, log)
+    if row.ahead_h > 0:
+        rain_mm, level_m = row.rainfall_forecast_mm, row.reservoir_plan_m
+        if 0 <= rain_mm < WETTEST_MM and not is_error_code(rain_mm, limits):
+            add_point(log, rows.RAIN_FORECAST, row, row.time, rain_mm).span_s = row.ahead_h * HOUR
+        if math.isfinite(level_m) and not is_error_code(level_m, limits):
+            add_point(log, rows.RESERVOIR_PLAN, row, row.time, level_m).span_s = row.ahead_h * HOUR
 
 
 @inner

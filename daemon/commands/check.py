@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from daemon.commands.options import Config
+from daemon.commands.options import Config, Sites
 from daemon.commands.serving import DataDir
 
 MOST_NAMED = 20
@@ -17,12 +17,13 @@ def check(
         typer.Argument(metavar="[F]", exists=True, dir_okay=False, help="The same as --config."),
     ] = None,
     config: Config = None,
+    sites: Sites = None,
     data_dir: DataDir = None,
 ) -> None:
     """Check settings as `run` would, and show what they would change and whom they would reach."""
     from daemon.settings import load_settings, velocity_thresholds
 
-    settings = load_settings(file or config, data_dir=data_dir)
+    settings = load_settings(file or config, sites_file=sites, data_dir=data_dir)
 
     from daemon.duty.preview import preview
     from daemon.models import Models
@@ -37,6 +38,9 @@ def check(
     models = Models(settings.registry, settings.device)
     for alert in models.follow_registry(0):
         raise UserError(alert.reasons[0])
+    for site in ("", *settings.sites) if settings.pins else ():
+        if (pin := settings.site(site).bundle) and not models.named(pin):
+            raise UserError(f"{site or 'bundle'}: {models.new_faults(0)[0].reasons[0]}")
 
     def describe(site: str, station: str | None) -> str:
         at_site, own = settings.site(site), settings.station(site, station)
@@ -44,6 +48,7 @@ def check(
         return (
             f"{', '.join(f'{level} {limit:g}' for level, limit in thresholds)} mm/day; "
             f"hold {own.hold}; step {at_site.step}, {at_site.leads} ahead; {at_site.zone}"
+            + (f"; bundle {at_site.bundle}" if at_site.bundle else "")
         )
 
     usual = describe("", None)
@@ -53,7 +58,7 @@ def check(
             if (line := describe(site, station)) != (describe(site, None) if station else usual):
                 print(f"{site}/{station or '*'}: {line}")
     stations = sum(len(own.stations) for own in settings.sites.values())
-    print(f"Bundle {models.live.bundle.version} on {models.live.provider}.")
+    print(f"Bundle {models.version} on {models.live.provider}.")
     if (settings.data_dir / FILE_NAME).exists():
         with reading_folder(settings.data_dir) as db:
             moves, unreached = preview(db, settings)

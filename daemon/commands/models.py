@@ -20,7 +20,7 @@ RegistryFolder = Annotated[
 
 @app.command("list")
 def list_bundles(folder: RegistryFolder) -> None:
-    """List the bundles, oldest first. A star marks the live one, and a plus the shadow."""
+    """List the bundles, oldest first. A star marks each live one, and a plus the shadow."""
     from model_registry.bundle import Bundle, starter
     from model_registry.manifest import BundleError
     from model_registry.store import Registry
@@ -29,26 +29,29 @@ def list_bundles(folder: RegistryFolder) -> None:
     def summary(bundle: Bundle) -> str:
         manifest, data = bundle.manifest, bundle.manifest.data
         text = f"step {manifest.step or 'any':<5} {data.source} to {data.last[:10]}"
+        if manifest.site_models:
+            text += f"  own models at {len(manifest.site_models)} site(s)"
         pinball_mm = manifest.scores.get("pinball_mm")
         return text if pinball_mm is None else f"{text}  pinball loss {pinball_mm:.3f} mm"
 
     registry = Registry(folder)
-    live = registry.live_version() or starter().version
+    live = registry.live_versions() or [starter().version]
     lines = {starter().version: summary(starter())}
     for version in registry.versions():
         try:
             lines[version] = summary(registry.load(version))
         except BundleError as error:
             lines[version] = f"broken: {error}"
-    lines.setdefault(live, "broken: its folder is missing")
+    for version in live:
+        lines.setdefault(version, "broken: its folder is missing")
     shadow = registry.shadow_version()
     for version, line in lines.items():
-        mark = {shadow: "+", live: "*"}.get(version, " ")
+        mark = "*" if version in live else "+" if version == shadow else " "
         typer.echo(f"{mark} {version:<10} {line}")
     if shadow and not any(
-        lines.get(each, "broken").startswith("broken") for each in (live, shadow)
+        lines.get(each, "broken").startswith("broken") for each in (*live, shadow)
     ):
-        serving = starter() if live == starter().version else registry.load(live)
+        serving = [*map(registry.load, registry.live_versions())]
         contest = contest_with(registry.load(shadow), serving)
         standing = standing_of(registry.tallies(), contest) or "it has too few scores as yet"
         typer.echo(f"{shadow} is on trial: {standing}.")
@@ -57,17 +60,20 @@ def list_bundles(folder: RegistryFolder) -> None:
 @app.command()
 def show(
     folder: RegistryFolder,
-    version: Annotated[str | None, typer.Argument(help="The live bundle if left out.")] = None,
+    version: Annotated[str | None, typer.Argument(help="The latest live one if left out.")] = None,
+    card: Annotated[bool, typer.Option("--card", help="Print its model card instead.")] = False,
 ) -> None:
     """Verify a bundle's checksums and print its manifest."""
     from model_registry.bundle import starter
-    from model_registry.manifest import encode_manifest
+    from model_registry.manifest import BundleError, encode_manifest
     from model_registry.store import Registry
 
     registry = Registry(folder)
     version = version or registry.live_version() or starter().version
     bundle = starter() if version == starter().version else registry.load(version)
-    typer.echo(encode_manifest(bundle.manifest).decode(), nl=False)
+    if card and not bundle.card:
+        raise BundleError(f"{version} has no model card")
+    typer.echo(bundle.card if card else encode_manifest(bundle.manifest).decode(), nl=False)
 
 
 @app.command()

@@ -18,6 +18,15 @@ Config = Annotated[
     Path | None,
     typer.Option(metavar="F", exists=True, dir_okay=False, help="Settings in YAML."),
 ]
+Sites = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="F",
+        exists=True,
+        dir_okay=False,
+        help="Sites and their attributes: YAML or CSV.",
+    ),
+]
 Step = Annotated[
     str | None,
     typer.Option(

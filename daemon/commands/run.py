@@ -2,12 +2,13 @@
 
 from functools import partial
 
-from daemon.commands.options import Config, Horizon, Registry, Step
+from daemon.commands.options import Config, Horizon, Registry, Sites, Step
 from daemon.commands.serving import Broker, DataDir, Listen, log_to_stderr, settings_with_broker
 
 
 def run(
     config: Config = None,
+    sites: Sites = None,
     data_dir: DataDir = None,
     listen: Listen = None,
     broker: Broker = None,
@@ -24,6 +25,7 @@ def run(
         settings_with_broker,
         config,
         broker,
+        sites_file=sites,
         data_dir=data_dir,
         listen=listen,
         registry=registry,

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from daemon.alerts import Alert
+from daemon.annexes import touched_by
 from daemon.engine import joined
 from daemon.forecaster import Forecaster, blank_state
 from daemon.kafka.outputs import forecast_messages
@@ -71,12 +72,11 @@ class ForecastQueue:
     def settle(self, job: Job) -> list[int]:
         """The job's messages are delivered. Return the sites whose state has changed."""
         assert self._forecaster
-        sites, stations = np.unique(job.points["site"]), np.unique(job.points["station"])
-        for part, records in self._forecaster.state.items():
-            numbers = sites if part == "site_grid" else stations[stations >= 0]
+        for part, numbers in touched_by(job.points, self._forecaster.state).items():
+            records = self._forecaster.state[part]
             self.settled[part] = grown(self.settled[part], len(records), self.blanks[part])
             whole = f"V{records.itemsize}"  # Copying field by field is several times slower.
             self.settled[part].view(whole)[numbers] = records.view(whole)[numbers]
         for _ in range(job.entries):
             self.pending.popleft()
-        return [*map(int, sites)]
+        return [*map(int, np.unique(job.points["site"]))]

@@ -41,7 +41,7 @@ class Inference:
         self._packed_settings = pack_settings(settings)
 
     def wanted_terms(self) -> Terms:
-        return Terms(self._packed_settings, self.models.live.bundle.version)
+        return Terms(self._packed_settings, self.models.version)
 
     async def await_registry(self, seconds: float) -> None:
         """So that a backlog is not forecast by the starter. A hung registry is not waited out."""

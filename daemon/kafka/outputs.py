@@ -51,6 +51,9 @@ class Cleaned(TypedDict):
     rainfall_mm: NotRequired[float]
     rainfall_total_mm: NotRequired[float]
     reservoir_level_m: NotRequired[float]
+    rainfall_forecast_mm: NotRequired[float]
+    reservoir_plan_m: NotRequired[float]
+    ahead_h: NotRequired[float]
     channel: NotRequired[str]
     value: NotRequired[float]
     minimum_level: NotRequired[int]
@@ -73,6 +76,8 @@ class Forecast(TypedDict):
     site: str
     station: str
     origin: str
+    step: str
+    is_second: Annotated[bool, Field(description="A monthly one, beside those at the site's step.")]
     origin_mm: Annotated[float, Field(description="The cleaned displacement at the origin.")]
     model: str
     offset_mm: Annotated[float, Field(description="Take from a quantile for the sensor's value.")]
@@ -167,10 +172,12 @@ def forecast_messages(block: Forecasts, roster: Roster) -> Iterator[Message]:
         site, station = roster.names(number)
         times = times_after[origin]
         forecast = Forecast(
-            id=_id(site, station, "forecast", origin, times[0]),
+            id=_id(site, station, "forecast", origin, block.step),
             site=site,
             station=station,
             origin=iso(origin),
+            step=block.step,
+            is_second=block.is_second,
             origin_mm=origin_mm,
             model=block.model_names[model],
             offset_mm=offset_mm,

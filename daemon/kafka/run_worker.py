@@ -65,12 +65,12 @@ async def _serve(settings: Settings, load: Load) -> None:
     stopping = stop_signal()
     async with Publisher(kafka, topics) as outputs, Publisher(kafka, topics) as state:
         worker = Worker(settings, topics, outputs, state, inference.wanted_terms)
-        feeds = KafkaFeeds(settings, topics, outputs)
         event_loop = asyncio.get_running_loop()
 
         def report(alerts: list[Alert]) -> None:
             asyncio.run_coroutine_threadsafe(worker.raise_alerts(alerts), event_loop)
 
+        feeds = KafkaFeeds(settings, topics, outputs, report)
         reloader = Reloader(settings, load, listener.access, inference.switch, report)
         reloader.follow_hangups()
         _show(worker, inference, listener, reloader)

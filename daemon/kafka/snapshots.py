@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from daemon.annexes import is_annex, is_per_site, slots_of
 from daemon.engine import joined
 from daemon.kafka.partition import Partition
 from daemon.kafka.terms import Terms
@@ -20,7 +21,6 @@ from stream_ops.errors import UserError
 from stream_ops.rows import POINT
 
 SITE = "site/"
-PER_SITE = ("site", "site_grid")
 
 
 def take_snapshots(partition: Partition, everything: bool) -> dict[str, bytes]:
@@ -29,16 +29,22 @@ def take_snapshots(partition: Partition, everything: bool) -> dict[str, bytes]:
     sites = range(len(roster.sites)) if everything else partition.changed_sites
     partition.changed_sites = set()
     for part, blank in queue.blanks.items():
-        count = len(roster.sites if part in PER_SITE else roster.stations)
-        queue.settled[part] = grown(queue.settled[part], count, blank)
+        count = len(roster.sites if is_per_site(part) else roster.stations)
+        if not is_annex(blank.dtype):
+            queue.settled[part] = grown(queue.settled[part], count, blank)
     state = partition.engine.state | queue.settled
+    owners = np.arange(max(len(roster.sites), len(roster.stations)))
+    slots = {p: slots_of(state[p], owners).tolist() for p in state if is_annex(state[p].dtype)}
 
     snapshots = {}
     for site in sites:
         stations = roster.station_numbers[site]
-        members = [*stations.values()]
-        records = (state[part].take([site] if part in PER_SITE else members) for part in state)
-        snapshots[SITE + roster.sites[site]] = _pack([site, stations], *records)
+        held = {part: [site] if is_per_site(part) else [*stations.values()] for part in state}
+        for part, slot_of in slots.items():
+            held[part] = [slot_of[owner] for owner in held[part] if slot_of[owner] >= 0]
+        records = (state[part].take(numbers) for part, numbers in held.items() if numbers)
+        counts = [*map(len, held.values())]
+        snapshots[SITE + roster.sites[site]] = _pack([site, stations, counts], *records)
     runs = [
         (terms, joined([points for _, points in run]))
         for terms, run in itertools.groupby(queue.pending, lambda entry: entry[0])
@@ -94,12 +100,12 @@ def _restore_sites(snapshots: dict[str, bytes], partition: Partition) -> None:
     stations: dict[int, tuple[int, str]] = {}
     for name, snapshot in snapshots.items():
         if name.startswith(SITE):
-            (site, members), data = _unpack(snapshot)
+            (site, members, counts), data = _unpack(snapshot)
             sites[site] = name.removeprefix(SITE)
             stations |= {number: (site, station) for station, number in members.items()}
             start = 0
-            for part, size in sizes.items():
-                end = start + size * (1 if part in PER_SITE else len(members))
+            for (part, size), count in zip(sizes.items(), counts, strict=True):
+                end = start + size * count
                 pieces[part].append(data[start:end])
                 start = end
     partition.roster.restore(
@@ -110,7 +116,8 @@ def _restore_sites(snapshots: dict[str, bytes], partition: Partition) -> None:
     for state, blanks in ((engine.state, engine.blanks), (queue.settled, queue.blanks)):
         for part in blanks.keys() & layouts.keys():
             records = restore(b"".join(pieces[part]), layouts[part], blanks[part])
-            state[part] = records.take(np.argsort([*(sites if part in PER_SITE else stations)]))
+            numbers = [*(sites if is_per_site(part) else stations)]
+            state[part] = records if is_annex(records.dtype) else records.take(np.argsort(numbers))
     engine.follow_roster()
 
 

@@ -80,15 +80,18 @@ def add_alerts(db: Connection, alerts: Iterable[Alert]) -> None:
 def add_forecasts(db: Connection, block: Forecasts) -> None:
     leads = np.concatenate([block.times[:, :, None], block.quantiles_mm], axis=2)
     columns = (block.station, block.origin, _named(block.model_names, block.model), block.offset_mm)
-    add_origins(db, zip(*(column.tolist() for column in columns), strict=True), leads)
+    origins = zip(*(column.tolist() for column in columns), strict=True)
+    add_origins(db, origins, leads, block.step, block.is_second)
 
 
-def add_origins(db: Connection, origins: Iterable[tuple[Any, ...]], leads: Array) -> None:
+def add_origins(
+    db: Connection, origins: Iterable[tuple[Any, ...]], leads: Array, step: str, is_second: bool
+) -> None:
     """Each origin is its station, time, model and offset; `leads` is as in schema.sql."""
     db.executemany(
-        "INSERT INTO forecasts VALUES (?, ?, ?, ?, ?)",
+        "INSERT INTO forecasts VALUES (?, ?, ?, ?, ?, ?, ?)",
         (
-            (*origin, own.tobytes())
+            (*origin, own.tobytes(), step, is_second)
             for origin, own in zip(origins, leads.astype("<f8"), strict=True)
         ),
     )
@@ -140,12 +143,15 @@ def readings_after(db: Connection, station: int, time: float, limit: int) -> lis
     return objects(db, query, [station, time, limit], ["time", "received", "failure_time"])
 
 
-def latest_forecasts(db: Connection, station: int, limit: int) -> list[dict[str, Any]]:
+def latest_forecasts(
+    db: Connection, station: int, step: str | None, limit: int
+) -> list[dict[str, Any]]:
+    """With no `step`, those at the site's own."""
     query = (
-        "SELECT origin, model, offset_mm, leads FROM forecasts "
-        "WHERE station = ? ORDER BY origin DESC LIMIT ?"
+        "SELECT origin, step, model, offset_mm, leads FROM forecasts "
+        "WHERE station = ? AND coalesce(step = ?, NOT is_second) ORDER BY origin DESC LIMIT ?"
     )
-    forecasts = objects(db, query, [station, limit], times=["origin"])
+    forecasts = objects(db, query, [station, step, limit], times=["origin"])
     for forecast in forecasts:
         leads = np.frombuffer(forecast["leads"], "<f8").reshape(-1, 4).round(3).tolist()
         forecast["leads"] = [

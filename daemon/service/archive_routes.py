@@ -113,10 +113,15 @@ def _series_routes(daemon: Archiving) -> APIRouter:
 
     @routes.get("/forecasts")
     def forecasts(
-        site: str, station: str, limit: Annotated[int, Query(ge=1, le=PAGE)] = 1
+        site: str,
+        station: str,
+        step: str | None = None,
+        limit: Annotated[int, Query(ge=1, le=PAGE)] = 1,
     ) -> list[dict[str, Any]]:
-        """A station's latest forecasts, newest first."""
+        """A station's latest forecasts, newest first: at its site's step, or one such as `1mo`."""
         with daemon.database.reading() as db:
-            return archive.latest_forecasts(db, station_number(daemon.roster, site, station), limit)
+            return archive.latest_forecasts(
+                db, station_number(daemon.roster, site, station), step, limit
+            )
 
     return routes

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from daemon.alerts import Alert, daemon_alert
+from daemon.annexes import touched_by
 from daemon.forecaster import Forecaster, Forecasts
 from daemon.models import Models
 from daemon.provenance import stamp
@@ -47,7 +46,7 @@ class Forecasting:
         self._upkeep.command = self.settings.retrain_command
         alerts = self._upkeep.attend({"embedded": self.forecaster.state["outlook"]}, now)
         alerts += self._models.follow_registry(now)
-        version = self._models.live.bundle.version
+        version = self._models.version
         if alerts or version != self._recorded_bundle:
             with self._database.writing() as db:
                 archive.add_alerts(db, alerts)
@@ -66,17 +65,14 @@ class Forecasting:
         self._is_ahead_of_disk = True
         self._follow_settings(version)
         blocks, alerts = self.forecaster.take(points)
-        stamp(alerts, self._in_force, self._models.live.bundle.version)
-        sites = np.unique(points["site"]).tolist()
-        stations = np.unique(points["station"][points["station"] >= 0]).tolist()
+        stamp(alerts, self._in_force, self._models.version)
+        state = self.forecaster.state
         with self._database.writing() as db:
             for block in blocks:
                 archive.add_forecasts(db, block)
             archive.add_alerts(db, alerts)
-            for part, records in self.forecaster.state.items():
-                saved_state.save_records(
-                    db, part, records, sites if part == "site_grid" else stations
-                )
+            for part, numbers in touched_by(points, state).items():
+                saved_state.save_records(db, part, state[part], numbers.tolist())
             saved_state.drop_pending(db, last)
         self._is_ahead_of_disk = False
         self._upkeep.note(alerts)

@@ -14,6 +14,7 @@ CREATE TABLE inputs (
     minimum_level INTEGER NOT NULL, is_confirmed INTEGER NOT NULL,
     displacement_mm REAL, north_mm REAL, east_mm REAL, up_mm REAL,
     rainfall_mm REAL, rainfall_total_mm REAL, reservoir_level_m REAL,
+    rainfall_forecast_mm REAL, reservoir_plan_m REAL, ahead_h REAL,
     flag TEXT, level TEXT, raw_mm REAL, clean_mm REAL, offset_mm REAL,
     velocity_mm_per_day REAL, failure_time REAL
 );
@@ -47,7 +48,9 @@ CREATE TABLE alerts (cursor INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, event 
 -- `leads` is little-endian float64: time, p10, p50 and p90 for each lead.
 CREATE TABLE forecasts (
     station INTEGER NOT NULL, origin REAL NOT NULL,
-    model TEXT NOT NULL, offset_mm REAL NOT NULL, leads BLOB NOT NULL
+    model TEXT NOT NULL, offset_mm REAL NOT NULL, leads BLOB NOT NULL,
+    step TEXT NOT NULL,
+    is_second INTEGER NOT NULL  -- A monthly one, beside those at the site's own step.
 );
 CREATE INDEX forecasts_by_station ON forecasts (station, origin);
 

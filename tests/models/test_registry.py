@@ -41,7 +41,7 @@ def test_a_published_bundle_comes_back_whole_and_serves_its_own_step(registry):
 
 def test_rollback_undoes_promotions_down_to_the_starter(registry):
     registry.promote("v1")
-    assert [registry.rollback() for _ in range(3)] == ["v2", "v1", None]
+    assert [registry.rollback() for _ in range(3)] == ["v2+v1", "v1", None]
     with pytest.raises(UserError, match="nothing to roll back"):
         registry.rollback()
 
@@ -111,7 +111,7 @@ def test_the_commands_list_show_promote_and_roll_back(registry):
     assert json.loads(command(registry, "show"))["step"] == "1d"
     command(registry, "promote", "v1")
     assert "* v1" in command(registry, "list")
-    assert command(registry, "rollback") == "v2 is live.\n"
+    assert command(registry, "rollback") == "v2+v1 is live.\n"
     (registry.path / "bundles/v1/constant.onnx").unlink()
     shutil.rmtree(registry.path / "bundles/v2")
     assert command(registry, "list").count("broken") == 2

@@ -150,12 +150,13 @@ class Filing:
 
     def _file_forecasts(self, db: Connection, forecasts: list[Forecast]) -> None:
         for each in forecasts:
-            self._board.note_forecast(each)
+            if not each["is_second"]:
+                self._board.note_forecast(each)
             station = self.roster.station(self.roster.site(each["site"]), each["station"])
             times = [*map(parse_time, each["times"])]
             leads = np.array([times, each["p10_mm"], each["p50_mm"], each["p90_mm"]]).T
             origin = (station, parse_time(each["origin"]), each["model"], each["offset_mm"])
-            archive.add_origins(db, [origin], leads[None])
+            archive.add_origins(db, [origin], leads[None], each["step"], each["is_second"])
 
     def _file_rejected(self, db: Connection, rejected: list[Rejected]) -> None:
         for each in rejected:
