@@ -21,7 +21,6 @@ from ruamel.yaml.error import YAMLError
 from daemon.duty.settings import DutySettings
 from daemon.kafka.settings import KafkaSettings
 from daemon.sections import Duration, Positive, Section, Step, Zone, refuse_unknown_keys
-from daemon.service.settings import Retention
 from daemon.sources.settings import Sources
 from stream_ops.attributes import ATTRIBUTES, codes_of
 from stream_ops.errors import UserError
@@ -31,6 +30,7 @@ from stream_ops.vocabulary import LEVELS
 
 DEFAULT_VELOCITY_MM_PER_DAY = {"blue": 3.0, "yellow": 10.0, "orange": 60.0, "red": 400.0}
 MOST_BYTES = 32 * 2**20
+MOST_VALUES = 3_000_000
 
 
 class Thresholds(Section):
@@ -139,7 +139,6 @@ class Settings(SiteDefaults, DutySettings):
     clock_tolerance: Duration = Span.parse("1h")
     most_stations: Annotated[int, Field(gt=0)] = 200_000
     most_station_series: Annotated[int, Field(ge=0)] = 5_000
-    retention: Retention = Retention()
     sources: Sources = Sources()
     kafka: KafkaSettings = KafkaSettings()
     sites_file: Path | None = None
@@ -251,6 +250,13 @@ def _read_yaml(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(given, dict):
         raise UserError(f"{path} must hold keys and values, such as 'step: 6h'")
+    # A few lines of aliases can stand for billions of values.
+    values: list[Any] = [given]
+    for value in values:
+        if isinstance(value, dict | list):
+            values += value.values() if isinstance(value, dict) else value
+            if len(values) > MOST_VALUES:
+                raise UserError(f"{path} has over {MOST_VALUES:,} values, counting its aliases")
     return given
 
 

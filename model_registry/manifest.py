@@ -81,7 +81,7 @@ def decode_manifest(text: bytes, path: Path) -> Manifest:
                 f"{FORMAT_VERSION}: upgrade slopewatch"
             )
         manifest = msgspec.json.decode(text, type=Manifest)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise BundleError(f"{path} is not a bundle manifest: {error}") from error
     if problem := _problem(manifest):
         raise BundleError(f"{path} cannot be served: {problem}")

@@ -81,9 +81,9 @@ class Registry:
             staging = self._bundles / ".staging"
             shutil.rmtree(staging, ignore_errors=True)  # Left by a run that was killed.
             write_bundle(bundle.amended(version=version), staging)
-            _sync(staging)
+            sync_folder(staging)
             staging.rename(self._bundles / version)
-            _sync(self._bundles)
+            sync_folder(self._bundles)
         return version
 
     def promote(self, version: str) -> None:
@@ -190,10 +190,10 @@ def _replace(path: Path, line: bytes) -> None:
     draft = path.with_suffix(".draft")
     write_durably(draft, line + b"\n")
     draft.replace(path)
-    _sync(path.parent)
+    sync_folder(path.parent)
 
 
-def _sync(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     """Make a rename survive a power cut. Windows cannot open a folder to do so."""
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
