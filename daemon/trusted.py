@@ -46,12 +46,15 @@ def _doubts(inputs: Array) -> dict[int, list[tuple[float, float]]]:
     """For each station, the spans of time in which its readings may not be the slope's."""
     doubts = defaultdict(list)
     excluded_since: dict[int, float] = {}
-    for entry in inputs[np.isin(inputs["kind"], (rows.MAINTENANCE, rows.EXCLUDE, rows.INCLUDE))]:
+    order = np.argsort(inputs["station"], kind="stable")
+    kinds = (rows.MAINTENANCE, rows.EXCLUDE, rows.INCLUDE)
+    for place in np.flatnonzero(np.isin(inputs["kind"][order], kinds)):
+        before, entry = inputs[order[[place - 1, place]]]
         station, time = int(entry["station"]), float(entry["time"])
         if entry["kind"] == rows.MAINTENANCE:
             # Until a late entry came, the step was taken for movement.
-            put_right = max(time + ENTRY_WITHIN_S, float(entry["received"]))
-            doubts[station].append((time - ENTRY_WITHIN_S, put_right))
+            latest = float(before["time"]) if place and before["station"] == station else time
+            doubts[station].append((time - ENTRY_WITHIN_S, max(time + ENTRY_WITHIN_S, latest)))
         elif entry["kind"] == rows.EXCLUDE:
             excluded_since.setdefault(station, time)
         elif station in excluded_since:

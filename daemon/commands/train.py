@@ -1,13 +1,22 @@
 """`slopewatch train`."""
 
+import time
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from daemon.commands.history import load_history, require_train_extra, time_option
+from daemon.commands.history import cached_denoiser, load_history, require_train_extra, time_option
 from daemon.commands.options import Config, Horizon, Step
 from stream_ops.errors import UserError
+
+LEAST_BUDGET_S = 10
+
+
+class Loss(StrEnum):
+    quantile = "quantile"
+    weighted = "weighted"
 
 
 def train(
@@ -30,6 +39,21 @@ def train(
         str | None, typer.Option(metavar="TIME", help="Use no reading later than this.")
     ] = None,
     config: Config = None,
+    budget: Annotated[
+        str, typer.Option(metavar="SPAN", help="The most time to take. A short record takes less.")
+    ] = "10min",
+    jobs: Annotated[int, typer.Option(min=1, max=256, help="How many cores to use.")] = 2,
+    families: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            help="Only these, of starter, tft, lstm, xgboost and svr.",
+            show_default="all",
+        ),
+    ] = None,
+    loss: Annotated[
+        Loss, typer.Option(help="For the middle forecast. Weighted favours fast movement.")
+    ] = Loss.quantile,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Makes a run repeatable.")] = 0,
     shadow: Annotated[
         bool,
@@ -41,7 +65,8 @@ def train(
     ] = False,
 ) -> None:
     """Fit models to a network's history, and publish them if they beat what serves now."""
-    if starter and (files or step or horizon or until or config or shadow):
+    began = time.monotonic()
+    if starter and (files or step or horizon or until or config or families or shadow):
         raise UserError("--starter trains on simulated slopes: it takes only --registry and --seed")
     if not starter and not files:
         raise UserError("name at least one file of readings to train on")
@@ -56,12 +81,45 @@ def train(
     from daemon.progress import progress_bar
     from daemon.settings import load_settings
     from model_registry.store import Registry
+    from model_registry.training.candidates import Plan
     from model_registry.training.retrain import MOST_WINDOWS, retrain
 
     settings = load_settings(config, step=step, horizon=horizon)
     until_s = time_option("--until", until, settings)
+    device = _device(settings.device)
+    plan = Plan(_families(families), _budget_s(budget), began, jobs, seed, loss.value, device)
     history = load_history(files or [], settings, until_s, MOST_WINDOWS, seed)
-    verdict = retrain(
-        history, Registry(registry), settings.step, settings.horizon, seed, progress_bar, shadow
-    )
+    task = history, Registry(registry), settings.step, settings.horizon
+    verdict = retrain(*task, plan, cached_denoiser(jobs), progress_bar, shadow)
     typer.echo(verdict.reason)
+
+
+def _families(text: str | None) -> tuple[str, ...]:
+    from model_registry.training.candidates import SHARES
+
+    named = set(SHARES) if text is None else {name.strip() for name in text.lower().split(",")}
+    if unknown := sorted(named - set(SHARES)):
+        raise UserError(f"--families: {unknown[0]!r} is not one of {', '.join(SHARES)}")
+    return tuple(name for name in SHARES if name in named)
+
+
+def _budget_s(text: str) -> float:
+    from stream_ops.grid import Span
+
+    try:
+        budget_s = Span.parse(text).seconds
+    except ValueError as error:
+        raise UserError(f"--budget: {error}") from error
+    if budget_s < LEAST_BUDGET_S:
+        raise UserError(f"--budget: training needs at least {LEAST_BUDGET_S}s")
+    return budget_s
+
+
+def _device(wanted: str) -> str:
+    import torch
+
+    if wanted != "cpu" and torch.cuda.is_available():
+        return "cuda"
+    if wanted == "cuda":
+        raise UserError("device is cuda, but torch finds no GPU to train on. Use auto or cpu.")
+    return "cpu"

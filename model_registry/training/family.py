@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Literal, NamedTuple, Protocol, TypeAlias, cast
@@ -15,6 +16,8 @@ from stream_ops.compiled import Array
 from stream_ops.windows import Windows
 
 Loss: TypeAlias = Literal["quantile", "weighted"]
+Progress: TypeAlias = Callable[[str, float | None], AbstractContextManager[Callable[[float], None]]]
+"""Opens a progress bar, from a description and a total."""
 
 
 class Examples(NamedTuple):

@@ -1,38 +1,36 @@
 """A bundle from a network's own history, published only if it beats the one that would serve."""
 
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import structs
 
 from model_registry.bundle import Bundle, starter
+from model_registry.evaluation.truth import without_false_jumps
+from model_registry.manifest import Manifest, Model
 from model_registry.store import Registry
-from model_registry.training.export import network_of
-from model_registry.training.fitting import BATCH_ROWS, Examples, Schedule, fit
-from model_registry.training.groupwise import (
-    Grouped,
-    Progress,
-    bundle_of,
-    centroids_of,
-    fit_groups,
-)
-from model_registry.training.history import History, iso
-from model_registry.training.scores import score
-from model_registry.trial import shortfall
-from stream_ops.errors import UserError
+from model_registry.training import card
+from model_registry.training.candidates import Plan, fit_candidates
+from model_registry.training.choice import Choice, choose
+from model_registry.training.denoising import Denoiser
+from model_registry.training.family import Examples, Progress
+from model_registry.training.history import History
+from model_registry.training.parity import checked_export
+from model_registry.training.periods import ends_of
+from model_registry.training.preparation import examples_of, prepare
+from model_registry.training.scores import served_mm
+from model_registry.training.validation import by_group, validate
 from stream_ops.grid import Span
 from stream_ops.grouping import GROUPS, groups_of
+from stream_ops.windows import KNOT_LEADS, knots_for
 
-MOST_WINDOWS = 400_000
-FEWEST_WINDOWS = 30
-"""In each of the three periods."""
+MOST_WINDOWS = 250_000
 
-PERIOD_ENDS = (0.6, 0.8)
-"""Shares of the origins, in time order: fit up to the first, choose when to stop up to the second,
-and validate on the rest."""
-
-_PASSES = 12
-_BATCHES = (60, 2000)
+_SCORED_A_SECOND = 40
+"""Origins of each later period, for a second of the budget."""
+_FEWEST_SCORED = 2000
+_DENOISED_A_CORE_SECOND = 500
+"""Readings. It comes to about an eighth of the budget."""
 
 
 @dataclass(frozen=True)
@@ -47,80 +45,94 @@ def retrain(
     registry: Registry,
     step: Span,
     horizon: Span,
-    seed: int,
+    plan: Plan,
+    denoiser: Denoiser,
     progress: Progress,
     in_shadow: bool = False,
 ) -> Verdict:
-    leads = step.leads(horizon)
-    rival = _serving(registry, step)
-    fitting, stopping, validation = _periods(history, step)
-    centroids = centroids_of(fitting.windows.curves)
-    training, held_out = (
-        Grouped(Examples.of(period), groups_of(period.windows, centroids))
-        for period in (fitting, stopping)
-    )
+    leads, rival = step.leads(horizon), serving(registry, step)
+    ends, knots = ends_of(history, step, leads), KNOT_LEADS[: knots_for(leads)]
+    with progress("Denoising and grouping", None):
+        most = int(_DENOISED_A_CORE_SECOND * plan.budget_s * plan.jobs)
+        prepared = prepare(history, leads, *ends[:2], replace(denoiser, most_readings=most))
+    choosing = _truth(history.period(ends.tuning_s, ends.choosing_s), leads, plan)
+    last = _truth(history.period(ends.choosing_s, np.inf), leads, plan)
 
-    # From the starter, never from the live bundle, which may have seen the validation period.
-    # First on all stations, because a group alone is often a handful of them.
-    batches = int(np.clip(_PASSES * len(fitting) / BATCH_ROWS, *_BATCHES))
-    schedule = Schedule(batches, 3e-4, leads)
-    networks = []
-    for group in GROUPS:
-        with progress(f"Adapting the starter's {group} network", batches) as show:
-            start = network_of(starter().graph(group))
-            networks.append(fit(start, training.examples, held_out.examples, schedule, seed, show))
-    networks = fit_groups(
-        networks, training, held_out, Schedule(batches // 2, 1e-4, leads), seed, progress
-    )
+    candidates = fit_candidates(prepared, choosing.windows, plan, progress)
+    with progress("Choosing each group's model", None):
+        groups = groups_of(choosing.windows, prepared.centroids)
+        serving_mm = served_mm(rival, choosing.windows, knots)
+        choices = [
+            choose(group, groups == index, candidates, choosing, serving_mm)
+            for index, group in enumerate(GROUPS)
+        ]
 
+    manifest = Manifest(
+        version="candidate",
+        step=str(step),
+        horizon=str(horizon),
+        centroids=dict(zip(GROUPS, prepared.centroids.tolist(), strict=True)),
+        models={},
+        scores={},
+        data=history.span("readings"),
+        seed=plan.seed,
+    )
     with progress("Exporting and validating", None):
-        candidate = bundle_of(
-            networks,
-            centroids,
-            training.examples.features,
-            version="candidate",
-            data=history.span("readings"),
-            seed=seed,
-            step=str(step),
-            horizon=str(horizon),
-            started_from=starter().version,
-        )
-        ours, theirs = score(candidate, validation, leads), score(rival, validation, leads)
-    span = validation.span("readings")
-    comparison = (
-        f"On {span.windows:,} origins from {span.first} to {span.last}, pinball loss was "
-        f"{ours.pinball_mm:.3f} mm against {theirs.pinball_mm:.3f} mm for {rival.version}, and "
-        f"mean error {ours.mae_mm:.3f} mm against {theirs.mae_mm:.3f} mm."
-    )
-    if lack := shortfall(ours.pinball_mm / theirs.pinball_mm, ours.mae_mm / theirs.mae_mm):
-        return Verdict(None, f"Not published: {lack}. {comparison}")
-    version = registry.publish(candidate.amended(scores=ours.named() | theirs.named("replaced_")))
-    (registry.begin_trial if in_shadow else registry.promote)(version)
+        theirs_mm = served_mm(rival, last.windows, knots)
+        new = {each.group: _exported(each, choosing) for each in choices if each.members}
+        ours_mm = served_mm(_bundle(manifest, new, rival), last.windows, knots)
+        results = by_group(last, prepared.centroids, ours_mm, theirs_mm)
+        # One group's failure need not cost the others their gain.
+        passed = {group: model for group, model in new.items() if not results[group].objection}
+        bundle = _bundle(manifest, passed, rival)
+        if len(passed) < len(new):
+            ours_mm = served_mm(bundle, last.windows, knots)
+        validation = validate(last, ours_mm, theirs_mm)
+
+    account = card.Account(rival.version, plan, ends, choices, results, validation)
+    if objection := validation.objection if passed else f"no new model beat {rival.version}":
+        return Verdict(None, f"Not published: {objection}.\n{account.summary()}")
+    merdps = {f"{group}_merdp_ratio": round(results[group].merdp, 4) for group in passed}
+    bundle = bundle.amended(scores=validation.scores | merdps)
+    version = publish(registry, replace(bundle, card=account.card(bundle.manifest)), in_shadow)
     place = "in shadow" if in_shadow else "live"
-    return Verdict(version, f"Published {version}, now {place} for a step of {step}. {comparison}")
+    return Verdict(
+        version, f"Published {version}, now {place} for a step of {step}.\n{account.summary()}"
+    )
 
 
-def _serving(registry: Registry, step: Span) -> Bundle:
+def serving(registry: Registry, step: Span) -> Bundle:
     version = registry.live_version()
     live = registry.load(version) if version else starter()
-    return live if live.serves(str(step)) else starter()
+    return live if live.serves(str(step)) and live.manifest.models else starter()
 
 
-def _periods(history: History, step: Span) -> list[History]:
-    if not len(history):
-        raise UserError(
-            f"too few data to train: no station gave a forecast origin at a step of {step}. "
-            "Check --until, and that --step is no finer than the readings"
+def publish(registry: Registry, bundle: Bundle, in_shadow: bool) -> str:
+    version = registry.publish(bundle)
+    (registry.begin_trial if in_shadow else registry.promote)(version)
+    return version
+
+
+def _truth(period: History, leads: int, plan: Plan) -> Examples:
+    most = max(int(_SCORED_A_SECOND * plan.budget_s), _FEWEST_SCORED)
+    return examples_of(without_false_jumps(period), leads).some(most)
+
+
+def _exported(choice: Choice, sample: Examples) -> tuple[Model, bytes]:
+    fitted = choice.fitted
+    model = Model(choice.family, f"{choice.group}.onnx", sample.knots, dict(fitted.settings))
+    return model, checked_export(fitted, sample.windows)
+
+
+def _bundle(manifest: Manifest, new: dict[str, tuple[Model, bytes]], rival: Bundle) -> Bundle:
+    """A group with no new model keeps the one that serves it now."""
+    models, graphs = {}, {}
+    for group in GROUPS:
+        old = rival.manifest.models[group]
+        kept = structs.replace(
+            old, file=f"{group}.onnx", settings={"kept_from": rival.version} | old.settings
         )
-    times = history.windows.rows["time"]
-    ends = [-np.inf, *np.quantile(times, PERIOD_ENDS, method="lower"), np.inf]
-    periods = [history.period(after, until) for after, until in pairwise(ends)]
-    counts = [int(np.isfinite(period.outcomes_mm([1])).sum()) for period in periods]
-    if min(counts) < FEWEST_WINDOWS:
-        raise UserError(
-            f"too few data to train: from {iso(times.min())} to {iso(times.max())} at a step of "
-            f"{step}, the periods for fitting, stopping and validating have {counts[0]}, "
-            f"{counts[1]} and {counts[2]} origins with a next reading, and each needs "
-            f"{FEWEST_WINDOWS}. The starter bundle serves until there are more"
-        )
-    return periods
+        models[group], graphs[kept.file] = new.get(group, (kept, rival.graph(group)))
+    is_tuned = any("starter" in model.family for model, _ in new.values())
+    started_from = starter().version if is_tuned else None
+    return Bundle(structs.replace(manifest, models=models, started_from=started_from), graphs)

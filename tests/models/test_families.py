@@ -37,8 +37,12 @@ def creeping(count, seed, step_s=DAY):
     return Examples(windows, outcomes_mm, velocity_weights(np.abs(outcomes_mm)), outcomes_mm)
 
 
+def step_of(name):
+    return MONTH if name.startswith(("bpnn", "gru", "monthly")) else DAY
+
+
 def fit(name, recipe=QUICK, count=400):
-    step_s = MONTH if name.startswith(("bpnn", "gru", "monthly")) else DAY
+    step_s = step_of(name)
     examples = creeping(count, 0, step_s), creeping(count // 4, 1, step_s)
     return family(name).fit(*examples, recipe), creeping(200, 2, step_s)
 
@@ -91,6 +95,15 @@ def test_past_its_deadline_it_still_gives_a_model(name):
         name, replace(QUICK, effort=1e5, deadline=time.monotonic(), settings=None), 60
     )
     assert np.isfinite(model.predict(later.windows)).all()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_slope_that_never_moved_is_forecast_to_stay(name):
+    windows = windows_ending(np.zeros((60, 60)), step_of(name), noise_mm=0)
+    still_mm = np.zeros((60, 3), "f4")
+    examples = Examples(windows, still_mm, velocity_weights(still_mm), still_mm)
+    model = family(name).fit(examples, examples, replace(QUICK, effort=0.1))
+    assert np.abs(model.predict(windows)).max() < 0.1
 
 
 def test_a_graph_that_differs_from_its_model_is_caught():

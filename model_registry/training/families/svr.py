@@ -7,9 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from skl2onnx import to_onnx
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
@@ -38,24 +36,55 @@ _BLOCK_ROWS = 1024
 
 
 @dataclass(frozen=True)
+class Machine:
+    """A fitted SVR as two matrix products, which is ten times faster than the library's loop."""
+
+    centre: Array
+    gain: Array
+    """Takes in gamma, so that the kernel is the exponential of minus the squared distance."""
+    vectors: Array
+    coefficients: Array
+    intercept: Array
+
+    @classmethod
+    def of(cls, scaler: StandardScaler, svr: SVR) -> "Machine":
+        root = svr.gamma**0.5
+        # One more that counts for nothing, since a slope that never moved leaves none.
+        vectors = np.pad(svr.support_vectors_ * root, ((0, 1), (0, 0)))
+        coefficients = np.append(svr.dual_coef_, 0)[:, None]
+        parts = scaler.mean_, root / scaler.scale_, vectors, coefficients, svr.intercept_
+        return cls(*(part.astype(np.float32) for part in parts))
+
+    def answers(self, rows: Array) -> Array:
+        blocks = np.array_split((rows - self.centre) * self.gain, len(rows) // _BLOCK_ROWS + 1)
+        sums = [rbf_kernel(block, self.vectors, gamma=1) @ self.coefficients for block in blocks]
+        return np.asarray(np.concatenate(sums)[:, 0] + self.intercept)
+
+    def sketched(self, op: Sketch, rows: str) -> str:
+        scaled = op("Mul", op("Sub", rows, self.centre), self.gain)
+        lengths = np.square(self.vectors).sum(axis=1)
+        nearness = op("Gemm", scaled, 2 * self.vectors.T, -lengths)
+        kernel = op("Exp", op("Sub", nearness, op("ReduceSumSquare", scaled, [1])))
+        return op("Gemm", kernel, self.coefficients, self.intercept)
+
+
+@dataclass(frozen=True)
 class Supported:
     settings: Mapping[str, Setting]
     table: Table
-    machine: Pipeline
+    machine: Machine
     sides: Array
     """[knots, 3]: how far each quantile lies from the machine's answer."""
 
     def predict(self, windows: Windows) -> Array:
-        def answer(rows: Array) -> Array:
-            middle = _answers(self.machine, rows)
-            return np.asarray(middle.reshape(-1, len(self.sides), 1) + self.sides)
-
-        return self.table.predict(windows, answer)
+        return self.table.predict(
+            windows,
+            lambda rows: self.machine.answers(rows).reshape(-1, len(self.sides), 1) + self.sides,
+        )
 
     def export(self, sample: Windows) -> bytes:
         def answer(op: Sketch, rows: str) -> str:
-            graph = to_onnx(self.machine, np.zeros((1, len(self.table.columns)), np.float32))
-            middle = op.include(graph, rows)["variable"]
+            middle = self.machine.sketched(op, rows)
             return op("Add", op("Reshape", middle, [-1, len(self.sides), 1]), self.sides)
 
         return self.table.export(sample, answer)
@@ -71,7 +100,7 @@ def fit(training: Examples, held_out: Examples, recipe: Recipe) -> Supported:
         few, few_later = rows.some(_SEARCH_ROWS), later.some(_SEARCH_ROWS // 2)
 
         def loss(trial: Mapping[str, float]) -> float:
-            misses = few_later.outcomes - _answers(_machine(few, trial, recipe), few_later.table)
+            misses = few_later.outcomes - _machine(few, trial, recipe).answers(few_later.table)
             if recipe.loss == "weighted":
                 return float(weighted_rmse(misses, few_later.weights))
             return float(np.abs(misses).mean())
@@ -79,7 +108,7 @@ def fit(training: Examples, held_out: Examples, recipe: Recipe) -> Supported:
         swarm = swarm_for(min(recipe.effort / 2 / _TRIAL_S, 60))
         settings |= pso(loss, RANGES, *swarm, recipe.seed, recipe.halfway(), first=DEFAULTS)[0]
     machine = _machine(rows, settings, recipe)
-    misses = later.outcomes - _answers(machine, later.table)
+    misses = later.outcomes - machine.answers(later.table)
     sides = np.zeros((table.knots, 3), np.float32)
     for knot in range(table.knots):
         own = misses[later.knot == knot]
@@ -88,21 +117,9 @@ def fit(training: Examples, held_out: Examples, recipe: Recipe) -> Supported:
     return Supported(settings, table, machine, sides)
 
 
-def _machine(rows: Rows, settings: Mapping[str, Setting], recipe: Recipe) -> Pipeline:
+def _machine(rows: Rows, settings: Mapping[str, Setting], recipe: Recipe) -> Machine:
     gamma, cost, epsilon = (float(settings[name]) for name in RANGES)
-    # With no support vector there would be nothing to export.
-    epsilon = min(epsilon, float(np.ptp(rows.targets)) / 4)
-    machine = SVR(kernel="rbf", gamma=gamma / rows.table.shape[1], C=cost, epsilon=epsilon)
+    scaler = StandardScaler().fit(rows.table)
+    svr = SVR(kernel="rbf", gamma=gamma / rows.table.shape[1], C=cost, epsilon=epsilon)
     weights = rows.weights if recipe.loss == "weighted" else None
-    pipeline = make_pipeline(StandardScaler(), machine)
-    return pipeline.fit(rows.table, rows.targets, svr__sample_weight=weights)
-
-
-def _answers(machine: Pipeline, rows: Array) -> Array:
-    """As `machine.predict`, but by matrix products, which is many times faster."""
-    scaler, svr = machine
-    blocks = np.array_split(scaler.transform(rows), len(rows) // _BLOCK_ROWS + 1)
-    kernels = (rbf_kernel(block, svr.support_vectors_, gamma=svr.gamma) for block in blocks)
-    return np.asarray(
-        np.concatenate([each @ svr.dual_coef_[0] for each in kernels]) + svr.intercept_
-    )
+    return Machine.of(scaler, svr.fit(scaler.transform(rows.table), rows.targets, weights))

@@ -112,13 +112,11 @@ def _boost(
     lesson = matrix(rows)
     stopping = xgboost.callback.EarlyStopping(rounds=_PATIENCE_ROUNDS)
     booster = xgboost.train(
-        parameters | objective | fixed | {"device": recipe.device},
+        parameters | objective | fixed,
         lesson,
         min(int(settings["n_estimators"]), int(100 * recipe.effort) + 10),
         evals=[(matrix(later, lesson), "later")],
         callbacks=[stopping, _Deadline(recipe.deadline)],
         verbose_eval=False,
     )
-    best = booster[: booster.best_iteration + 1]
-    best.set_param({"device": "cpu"})
-    return best, booster.best_score
+    return booster[: booster.best_iteration + 1], booster.best_score
