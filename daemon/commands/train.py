@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from daemon.commands.history import cached_denoiser, load_history, require_train_extra, time_option
-from daemon.commands.options import Config, Horizon, Step
+from daemon.commands.options import Config, Horizon, Sites, Step
 from stream_ops.errors import UserError
 
 LEAST_BUDGET_S = 10
@@ -39,6 +39,7 @@ def train(
         str | None, typer.Option(metavar="TIME", help="Use no reading later than this.")
     ] = None,
     config: Config = None,
+    sites: Sites = None,
     budget: Annotated[
         str, typer.Option(metavar="SPAN", help="The most time to take. A short record takes less.")
     ] = "10min",
@@ -66,7 +67,7 @@ def train(
 ) -> None:
     """Fit models to a network's history, and publish them if they beat what serves now."""
     began = time.monotonic()
-    if starter and (files or step or horizon or until or config or families or shadow):
+    if starter and (files or step or horizon or until or config or sites or families or shadow):
         raise UserError("--starter trains on simulated slopes: it takes only --registry and --seed")
     if not starter and not files:
         raise UserError("name at least one file of readings to train on")
@@ -84,7 +85,7 @@ def train(
     from model_registry.training.candidates import Plan
     from model_registry.training.retrain import MOST_WINDOWS, retrain
 
-    settings = load_settings(config, step=step, horizon=horizon)
+    settings = load_settings(config, step=step, horizon=horizon, sites_file=sites)
     until_s = time_option("--until", until, settings)
     device = _device(settings.device)
     plan = Plan(_families(families), _budget_s(budget), began, jobs, seed, loss.value, device)

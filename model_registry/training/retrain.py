@@ -50,7 +50,7 @@ def retrain(
     progress: Progress,
     in_shadow: bool = False,
 ) -> Verdict:
-    leads, rival = step.leads(horizon), serving(registry, step)
+    leads, rival = step.leads(horizon), registry.serving(str(step))
     ends, knots = ends_of(history, step, leads), KNOT_LEADS[: knots_for(leads)]
     with progress("Denoising and grouping", None):
         most = int(_DENOISED_A_CORE_SECOND * plan.budget_s * plan.jobs)
@@ -94,23 +94,12 @@ def retrain(
         return Verdict(None, f"Not published: {objection}.\n{account.summary()}")
     merdps = {f"{group}_merdp_ratio": round(results[group].merdp, 4) for group in passed}
     bundle = bundle.amended(scores=validation.scores | merdps)
-    version = publish(registry, replace(bundle, card=account.card(bundle.manifest)), in_shadow)
+    version = registry.publish(replace(bundle, card=account.card(bundle.manifest)))
+    (registry.begin_trial if in_shadow else registry.promote)(version)
     place = "in shadow" if in_shadow else "live"
     return Verdict(
         version, f"Published {version}, now {place} for a step of {step}.\n{account.summary()}"
     )
-
-
-def serving(registry: Registry, step: Span) -> Bundle:
-    version = registry.live_version()
-    live = registry.load(version) if version else starter()
-    return live if live.serves(str(step)) and live.manifest.models else starter()
-
-
-def publish(registry: Registry, bundle: Bundle, in_shadow: bool) -> str:
-    version = registry.publish(bundle)
-    (registry.begin_trial if in_shadow else registry.promote)(version)
-    return version
 
 
 def _truth(period: History, leads: int, plan: Plan) -> Examples:
