@@ -196,4 +196,4 @@ def tell_triggers(network: Network, site: int, now: float, is_old: bool, log: Lo
         if tell(log, rows.ON_TRIGGER, site, now, state.trigger[trigger], told, is_old):
             event = latest(log)
             event.rule, event.figure = trigger, state.trigger_figure[trigger]
-            event.span_s = state.trigger_span_s[trigger]
+            event.span_s, event.last_time = state.trigger_span_s[trigger], state.coming_storm.until

@@ -36,6 +36,13 @@ def rain_since(rain: Record, start: float) -> float:
 
 
 @inner
+def storm_share(total_mm: float, span_s: float, limits: Record) -> float:
+    """Of the intensity-duration threshold."""
+    hours = span_s / HOUR
+    return float(total_mm / hours / (limits.rain_alpha * hours**-limits.rain_beta))
+
+
+@inner
 def take_rain(site: Record, time: float, rain_mm: float, limits: Record) -> bool:
     """Add the total of the interval that ends at `time`. Return whether it was new and valid."""
     rain = site.rain
@@ -54,7 +61,7 @@ def take_rain(site: Record, time: float, rain_mm: float, limits: Record) -> bool
             # A total that straddles the start of the storm is left out.
             total_mm = rain_since(rain, now - hours * HOUR + 0.9 * usual_s)
             if total_mm > 0:
-                share = total_mm / hours / (limits.rain_alpha * hours**-limits.rain_beta)
+                share = storm_share(total_mm, hours * HOUR, limits)
                 if share > worst:
                     worst, worst_mm, worst_s = share, total_mm, hours * HOUR
     _set_trigger(site, INTENSE_RAIN, worst, worst_mm, worst_s)

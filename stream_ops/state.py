@@ -137,6 +137,17 @@ COUNTER = np.dtype(
     align=True,
 )
 
+COMING_STORM = np.dtype(
+    [
+        ("issued", "f8"),
+        # The storm so far in that forecast, counted from its issue.
+        ("start_s", "f8"),
+        ("end_s", "f8"),
+        ("total_mm", "f8"),
+        ("until", "f8"),  # The latest time for which a forecast passed the threshold.
+    ],
+    align=True,
+)
 SITE = np.dtype(
     [
         ("rain", HISTORY),
@@ -147,6 +158,7 @@ SITE = np.dtype(
         ("trigger_figure", "f8", len(TRIGGERS)),
         ("trigger_span_s", "f8", len(TRIGGERS)),
         ("told_trigger", TOLD, len(TRIGGERS)),
+        ("coming_storm", COMING_STORM),
         ("told_level", TOLD),
         ("minimum_level", "i8"),
         ("clock", "f8"),
@@ -213,5 +225,6 @@ def blank_station() -> Array:
 def blank_site() -> Array:
     site = np.zeros(1, SITE)
     site["rain"]["merged_until"] = site["reservoir"]["merged_until"] = -np.inf
+    site["coming_storm"]["issued"] = site["coming_storm"]["until"] = -np.inf
     site["counter"]["time"] = site["counter"]["reset_at"] = site["clock"] = site["due"] = -np.inf
     return site

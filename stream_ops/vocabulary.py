@@ -70,5 +70,5 @@ WAS_REZEROED, STEPPED_BACK, HAD_CONFLICT, SHARED_FAULT, IS_UNKNOWN = (1 << n for
 NOTICES = WAS_REZEROED | STEPPED_BACK | HAD_CONFLICT | SHARED_FAULT | IS_UNKNOWN
 
 # What a site's rain and reservoir can give notice of.
-TRIGGERS = ("rain_intensity", "antecedent_rain", "drawdown")
-INTENSE_RAIN, ANTECEDENT_RAIN, DRAWDOWN = range(3)
+TRIGGERS = ("rain_intensity", "antecedent_rain", "drawdown", "rain_forecast")
+INTENSE_RAIN, ANTECEDENT_RAIN, DRAWDOWN, FORECAST_RAIN = range(4)

@@ -14,6 +14,7 @@ from stream_ops.announce import (
     tell_triggers,
 )
 from stream_ops.clearance import is_error_code
+from stream_ops.coming_storm import let_storm_pass, take_rain_forecast
 from stream_ops.compiled import Array, Record, compiled, inner
 from stream_ops.counter import rain_from_counter
 from stream_ops.drivers import WETTEST_MM, is_new, rain_since, take_rain, take_reservoir
@@ -59,6 +60,7 @@ def watch(
 
         if row.kind <= rows.POSITION:
             _take_drivers(network, row, log)
+            _take_known_ahead(network, row, log)
         if row.kind in (rows.DISPLACEMENT, rows.POSITION):
             _take_displacement(network, row, judged[counts.row], sums, past[0], log)
         elif row.kind >= rows.MAINTENANCE:
@@ -99,12 +101,24 @@ def _take_drivers(network: Network, row: Record, log: Log) -> None:
         old = is_old(row.time, row.received, site.rain_cadence.usual_s)
         site.is_behind |= old
         tell_triggers(network, row.site, row.time, old, log)
-    if row.ahead_h > 0:
-        rain_mm, level_m = row.rainfall_forecast_mm, row.reservoir_plan_m
-        if 0 <= rain_mm < WETTEST_MM and not is_error_code(rain_mm, limits):
-            add_point(log, rows.RAIN_FORECAST, row, row.time, rain_mm).span_s = row.ahead_h * HOUR
-        if math.isfinite(level_m) and not is_error_code(level_m, limits):
-            add_point(log, rows.RESERVOIR_PLAN, row, row.time, level_m).span_s = row.ahead_h * HOUR
+
+
+@inner
+def _take_known_ahead(network: Network, row: Record, log: Log) -> None:
+    site, limits = network.sites[row.site], network.site_limits[row.site]
+    rain_mm, level_m, ahead_s = row.rainfall_forecast_mm, row.reservoir_plan_m, row.ahead_h * HOUR
+    has_news = let_storm_pass(site, row.time)
+    if ahead_s > 0 and 0 <= rain_mm < WETTEST_MM and not is_error_code(rain_mm, limits):
+        add_point(log, rows.RAIN_FORECAST, row, row.time, rain_mm).span_s = ahead_s
+        take_rain_forecast(site, row.time, ahead_s, rain_mm, limits)
+        has_news = True
+    if ahead_s > 0 and math.isfinite(level_m) and not is_error_code(level_m, limits):
+        add_point(log, rows.RESERVOIR_PLAN, row, row.time, level_m).span_s = ahead_s
+    if has_news:
+        # A forecast is hours old when it comes, and a backlog's other triggers stay history.
+        old = site.is_behind or row.received - row.time > DAY
+        site.is_behind = old
+        tell_triggers(network, row.site, row.time, old, log)
 
 
 @inner

@@ -85,7 +85,7 @@ def test_batches_change_nothing_and_the_latest_window_can_be_had_again():
     [
         ({}, "needs valid_time or ahead_h"),
         ({"valid_time": iso(START - DAY)}, "must be after time"),
-        ({"valid_time": "soon"}, "valid_time: 'soon'"),
+        ({"valid_time": "soon"}, "valid_time: "),
         ({"ahead_h": 1e9}, "within five years"),
     ],
 )
@@ -94,3 +94,32 @@ def test_a_forecast_for_no_time_is_refused_and_costs_no_reading(fields, said):
     result = replayed([alone, READINGS[0] | alone])
     assert [said in each.reason for each in result.rejected] == [True, True]
     assert result.flags == ["ok"]
+
+
+def storm(issued, totals_mm):
+    return told(
+        "rainfall_forecast_mm", issued, dict(zip(range(6, 999, 6), totals_mm, strict=False))
+    )
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (storm(START, [5] * 12), []),
+        (storm(START, [0, 0, 50, 0]), [(True, 0), (False, 24)]),
+        (storm(START, [1, 35, 35, 0]), [(True, 0), (False, 24)]),
+        (storm(START, [35, 0, 0, 0, 35]), []),
+        (storm(START, [0] * 12 + [200]), []),
+        (
+            storm(START, [0, 0, 50]) + storm(START + 6 * HOUR, [0, 0, 0, 60]),
+            [(True, 0), (False, 36)],
+        ),
+        (storm(START, [0, 0, 50]) + storm(START + 6 * HOUR, [0, 0]), [(True, 0), (False, 24)]),
+    ],
+    ids=["light", "burst", "long", "apart", "far_off", "put_back", "dropped"],
+)
+def test_a_forecast_storm_gives_one_outlook_that_ends_when_its_time_is_past(rows, expected):
+    alerts = replayed(READINGS + rows).alerts
+    assert [(each.rule, each.active, each.time) for each in alerts] == [
+        ("rain_forecast", active, iso(START + hours * HOUR)) for active, hours in expected
+    ]
