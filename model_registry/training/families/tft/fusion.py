@@ -149,7 +149,7 @@ def _from_unknown(tables: list[Any], seen: list[list[int]]) -> tuple[list[Array]
 
 
 def _quantiles_mm(raw: Affine, knots: int) -> str:
-    """`network.departures`, and from those to millimetres."""
+    """As `network.quantiles_mm`."""
     write = raw.write
     below, middle, above = write.several(3, "Split", raw.value, num_outputs=3)
     behind = write("Sub", middle, write("Softplus", below))

@@ -14,7 +14,6 @@ from stream_ops.attributes import ATTRIBUTES, CODE_COUNTS, UNKNOWN
 from stream_ops.calibration import QUANTILES
 from stream_ops.sequences import FUTURE, SPANS
 
-INPUTS = ("past", "future", "context", "attributes", "guide_mm", "spread_mm")
 HIDDEN_ATTRIBUTES, HIDDEN_FORECASTS = 0.3, 0.1
 """The shares that training hides, so that the model learns to do without them."""
 _CLASS_WIDTH = _REAL_WIDTH = 4
@@ -26,7 +25,7 @@ class Settings(NamedTuple):
     hidden_size: int = 16
     dropout: float = 0.1
     attention_head_size: int = 1
-    learning_rate: float = 0.015
+    learning_rate: float = 0.02
     gradient_clip_val: float = 1.0
 
     @classmethod
@@ -57,11 +56,11 @@ class Network(nn.Module):
         guide_mm: Tensor,
         spread_mm: Tensor,
     ) -> Tensor:
-        """[n, knots, 3] in millimetres, in the order in which the slope would pass them."""
+        """[n, knots, 3]: p10, p50 and p90 less `base_mm`."""
         if self.training:
             future, attributes = _partly_hidden(future, attributes)
         raw = self.tft(self.batch(past, future, context, attributes))["prediction"]
-        return guide_mm[:, : self.knots, None] + spread_mm[:, : self.knots, None] * departures(raw)
+        return quantiles_mm(raw, guide_mm[:, : self.knots], spread_mm[:, : self.knots])
 
     def __getstate__(self) -> dict[str, Any]:
         # The library keeps a class that it made at its first call, and that cannot be pickled.
@@ -94,12 +93,13 @@ class Network(nn.Module):
         }
 
 
-def departures(raw: Tensor) -> Tensor:
+def quantiles_mm(raw: Tensor, guide_mm: Tensor, spread_mm: Tensor) -> Tensor:
     """From the library's three outputs to quantiles that cannot cross, and can reach a surge."""
     below, middle, above = raw.unbind(-1)
     softplus = nn.functional.softplus
     rising = torch.stack([middle - softplus(below), middle, middle + softplus(above)], dim=-1)
-    return rising * (1 + rising * rising / 4)
+    moved_mm = guide_mm[..., None] + spread_mm[..., None] * rising * (1 + rising * rising / 4)
+    return moved_mm.sort().values  # Where readings fall, the ends change places.
 
 
 def _library_model(variables: Variables, settings: Settings) -> Any:
@@ -130,6 +130,10 @@ def _library_model(variables: Variables, settings: Settings) -> Any:
         tft.output_layer.bias.copy_(torch.tensor([0.5, 0, 0.5]))
         for embedding in tft.input_embeddings.values():
             embedding.weight[:] = embedding.weight[UNKNOWN].clone()
+    # A variable's own network is four channels wide, and learns little if one keeps dropping out.
+    for name, layer in tft.named_modules():
+        if "variable_selection" in name and isinstance(layer, nn.Dropout):
+            layer.p = 0.0
     for lstm in (tft.lstm_encoder, tft.lstm_decoder):
         lstm.register_forward_pre_hook(_unpacked, with_kwargs=True)
     return tft

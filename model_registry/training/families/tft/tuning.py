@@ -12,7 +12,7 @@ from model_registry.training.family import Recipe
 BATCH_ROWS = 128
 SEARCH_SHARE = 0.35
 _NARROWEST, _WIDEST = 16, 256
-_LEAST_TRIAL_S = 2.0
+_LEAST_TRIAL_S = 3.0
 _FEWEST_BATCHES = 50
 """A width that could not be given so many in a trial is not tried."""
 
@@ -22,7 +22,7 @@ Trial = Callable[[Settings, float], tuple[Network, float]]
 
 def batch_s(hidden_size: int) -> float:
     """About the CPU time of one batch. A formula and not a clock, so that a run can be repeated."""
-    return 0.015 + 5e-4 * hidden_size + 4e-6 * hidden_size**2
+    return 0.04 + 1.3e-3 * hidden_size + 4e-6 * hidden_size**2
 
 
 def trial_count(effort: float) -> int:
@@ -42,8 +42,7 @@ def search(train: Trial, recipe: Recipe) -> tuple[Network, int]:
         sampler=optuna.samplers.TPESampler(n_startup_trials=4, seed=recipe.seed % 2**32)
     )
     study.enqueue_trial(Settings()._asdict())
-    # The last training must have its share of the time as well.
-    until = time.monotonic() + SEARCH_SHARE * (recipe.deadline - time.monotonic())
+    until = recipe.halfway()
     best, lowest = None, math.inf
     for _ in range(count):
         trial = study.ask()

@@ -1,11 +1,11 @@
 """Which inputs a model reads. What never varied in training taught it nothing, and is left out."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from model_registry.training.family import Recipe
+from model_registry.inputs import inputs_of
+from model_registry.training.family import Examples, Recipe
 from stream_ops.attributes import ATTRIBUTES, UNKNOWN
 from stream_ops.compiled import Array
 from stream_ops.sequences import CONTEXT, FUTURE, PAST
@@ -32,8 +32,9 @@ class Variables(NamedTuple):
     """By attribute, the codes that were seen. Any other is read as unknown."""
 
 
-def variables_of(inputs: Mapping[str, Array], knots: int, recipe: Recipe) -> Variables:
-    future, attributes = inputs["future"][:, :knots], inputs["attributes"]
+def variables_of(training: Examples, recipe: Recipe) -> Variables:
+    inputs = inputs_of(training.windows, ["past", "future", "context", "attributes"])
+    future, attributes = inputs["future"][:, : training.knots], inputs["attributes"]
     # Training hides some of the forecasts, so their flag varies if there are any at all.
     has_forecasts = recipe.use_rain_forecast and future[..., FUTURE.index(RAIN_FORECAST[1])].any()
     seen = {name: np.unique(codes) for name, codes in zip(ATTRIBUTES, attributes.T, strict=True)}
