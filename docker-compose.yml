@@ -17,11 +17,12 @@ x-slopewatch: &slopewatch
     kafka: {condition: service_healthy}
 
 x-settings: &settings ./deploy/slopewatch.yaml:/etc/slopewatch/slopewatch.yaml:ro
+x-models: &models models:/srv/slopewatch/models
 
 x-worker: &worker
   <<: *slopewatch
   command: [run, --config, /etc/slopewatch/slopewatch.yaml]
-  volumes: [*settings]
+  volumes: [*settings, *models]
 
 services:
   kafka:
@@ -56,7 +57,30 @@ services:
     <<: *slopewatch
     command: [console, --config, /etc/slopewatch/slopewatch.yaml]
     ports: ["127.0.0.1:8750:8750"]
-    volumes: [*settings, "archive:/var/lib/slopewatch"]
+    volumes: [*settings, *models, "archive:/var/lib/slopewatch"]
+
+  # Weekly, on the console's archive. Its image is several GB, so it runs only with
+  # `--profile training`.
+  trainer:
+    <<: *slopewatch
+    profiles: [training]
+    build:
+      context: .
+      dockerfile: deploy/Dockerfile
+      args: {EXTRAS: "[train]"}
+    environment: {}
+    network_mode: none
+    depends_on:
+      console: {condition: service_healthy}
+    entrypoint: [sh, -c]
+    command:
+      - >-
+        while true; do
+        nice slopewatch train /var/lib/slopewatch/slopewatch.sqlite
+        --config /etc/slopewatch/slopewatch.yaml --registry /srv/slopewatch/models --shadow;
+        sleep 7d; done
+    volumes: [*settings, *models, "archive:/var/lib/slopewatch"]
+    healthcheck: {disable: true}
 
   # Simulated slopes. Remove this service before real readings arrive.
   demo-feed:
@@ -99,6 +123,7 @@ secrets:
 volumes:
   kafka:
   archive:
+  models:
   prometheus:
   alertmanager:
   grafana:

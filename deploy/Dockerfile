@@ -14,7 +14,8 @@ FROM python:3.11-slim-bookworm
 RUN apt-get update \
     && apt-get install -y --no-install-recommends libgomp1 \
     && rm -rf /var/lib/apt/lists/* \
-    && useradd --uid 10001 --create-home --home-dir /var/lib/slopewatch slopewatch
+    && useradd --uid 10001 --create-home --home-dir /var/lib/slopewatch slopewatch \
+    && install -d -o slopewatch /srv/slopewatch/models
 COPY --from=build /opt/slopewatch /opt/slopewatch
 ENV PATH=/opt/slopewatch/bin:$PATH PYTHONUNBUFFERED=1
 USER 10001

@@ -1,5 +1,6 @@
 # The settings of docker-compose.yml's workers and console.
 listen: 0.0.0.0:8750
+registry: /srv/slopewatch/models
 kafka:
   broker: kafka:19092
 

@@ -71,6 +71,12 @@ def train(
         raise UserError("--starter trains on simulated slopes: it takes only --registry and --seed")
     if not starter and not files:
         raise UserError("name at least one file of readings to train on")
+    from model_registry.store import Registry
+
+    # A weekly run would otherwise replace each shadow before its trial could end.
+    if shadow and (on_trial := Registry(registry).shadow_version()):
+        typer.echo(f"Not trained: {on_trial} is still on trial. `models dismiss` ends that.")
+        return
     require_train_extra()
     if starter:
         from daemon.starter import rebuild_starter
@@ -81,7 +87,6 @@ def train(
 
     from daemon.progress import progress_bar
     from daemon.settings import load_settings
-    from model_registry.store import Registry
     from model_registry.training.candidates import Plan
     from model_registry.training.retrain import MOST_WINDOWS, retrain
 

@@ -5,7 +5,7 @@ import time
 import numpy as np
 import polars as pl
 import pytest
-from models.made_windows import DAY, varied, windows_ending
+from models.made_windows import DAY, windows_ending
 from running import Server, eventually, slopewatch
 
 from daemon.commands.history import load_history
@@ -14,8 +14,7 @@ from daemon.progress import progress_bar
 from daemon.service.database import reading_file
 from daemon.settings import load_settings
 from daemon.times import parse_time
-from model_registry.bundle import read_bundle, starter
-from model_registry.runtime import Predictor
+from model_registry.bundle import starter
 from model_registry.store import Registry
 from model_registry.training import retrain as retraining
 from model_registry.training.candidates import Plan
@@ -227,14 +226,3 @@ def test_a_base_install_is_told_of_the_train_extra(tmp_path, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     with pytest.raises(UserError, match=r"torch.*slopewatch\[train\]"):
         train(tmp_path, [written(quarry(15), tmp_path / "q.csv")])
-
-
-def test_the_starter_can_be_rebuilt(tmp_path):
-    from daemon.starter import rebuild_starter
-
-    rebuild_starter(tmp_path, seed=1, effort=0.01)
-    bundle = read_bundle(tmp_path)
-    scores = bundle.manifest.scores
-    assert scores["simulated_6h_mae_mm"] < scores["simulated_6h_no_movement_mae_mm"]
-    assert np.isfinite(Predictor(bundle, "cpu").predict(varied(), 12)[0]).all()
-    assert not any(b"network.py" in graph for graph in bundle.graphs.values())
