@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_ops.compiled import Array, Record, compiled, inner
+from stream_ops.habits import RETURNED, STAYED
 from stream_ops.smoothing import RATES, Line, fitted_line, smoothed
 from stream_ops.windows import CURVE_WEEKS, KNOT_LEADS, WINDOW_STEPS, Windows
 
@@ -88,13 +89,14 @@ def _describe(
         way = -1.0 if trend.pace_mm + long_term_mm < 0 else 1.0
         unit_mm = units_mm[index, 0] = way * (1.4 * miss_mm + abs(now.pace_mm))
         jump_mm = _number(row.jump_mm)
+        kept_mm = jump_mm * _share_kept(row.habits.jumps, jump_mm / unit_mm)
 
         for knot, lead in enumerate(_LEADS):
             ahead_mm = now.pace_mm * lead / (1 + 0.01 * math.sqrt(lead))
             # A jump that is not yet confirmed may stay or go, and a forecast must reach both.
             doubt = miss_mm**2 * (0.8 + 0.2 * lead) + (0.2 * ahead_mm) ** 2 + (0.5 * jump_mm) ** 2
             guide, spread = now.level_mm + ahead_mm, way * math.sqrt(doubt)
-            guide_mm[index, knot], spread_mm[index, knot] = guide, spread
+            guide_mm[index, knot], spread_mm[index, knot] = guide + kept_mm, spread
             rain_mm, out = row.rain_ahead_mm[knot], future[index, knot]
             out[0] = math.log(lead) - 1
             out[1] = _squash((trend.level_mm + trend.pace_mm * lead - guide) / spread)
@@ -107,7 +109,7 @@ def _describe(
         out[1] = _squash(3 * way * now.pace_mm / miss_mm)
         out[2] = _squash(2 * (lately_mm - usual_mm) / miss_mm)
         out[3] = _squash(3 * (long_term_mm - now.pace_mm) / unit_mm)
-        out[4] = jump_mm / spread_mm[index, 0]
+        out[4] = (jump_mm - 2 * kept_mm) / spread_mm[index, 0]  # Where the other outcome lies.
         out[5] = row.rain_mm[WINDOW_STEPS - 1] >= 0
         _describe_past(row, first, trend, unit_mm, usual_rain_mm, step_days, past[index])
 
@@ -143,6 +145,13 @@ def _describe_past(
         past[index, 3] = _squash(5 * rise_m / (span * step_days))
         past[index, 4] = gaps / span
         start += span
+
+
+@inner
+def _share_kept(jumps: Array, size: float) -> float:
+    """Of an unconfirmed jump. It is believed as the station's others were, unless it is vast."""
+    chance = (jumps[STAYED] + 0.7) / (jumps[STAYED] + jumps[RETURNED] + 1) / (1 + (size / 30) ** 2)
+    return float(min(max((chance - 0.35) / 0.3, 0), 1))
 
 
 @inner
