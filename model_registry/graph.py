@@ -14,15 +14,15 @@ from stream_ops.windows import WINDOW_STEPS, Windows, blank_windows
 
 _BLOCK_ROWS = 256
 # Kernels are chosen by the shape of a batch, and round differently. CUDA is always given one shape.
-# On the CPU only a lone row takes another path.
-_FEWEST_ROWS = {CPU: 2, CUDA: _BLOCK_ROWS}
+# On the CPU only the rows that do not fill a vector register take another path.
+_MULTIPLE_OF_ROWS = {CPU: 16, CUDA: _BLOCK_ROWS}
 
 
 class Graph:
     def __init__(self, bundle: Bundle, model: Model, provider: str) -> None:
         self.model = model
         self._place = f"{bundle.folder / model.file} of bundle {bundle.version}"
-        self._fewest = _FEWEST_ROWS[provider]
+        self._multiple = _MULTIPLE_OF_ROWS[provider]
         try:
             self.session = open_session(bundle.graphs[model.file], provider)
         except NoGpuError:
@@ -41,7 +41,7 @@ class Graph:
         quantiles = np.empty((len(members), self.model.knots, 3), np.float32)
         for start in range(0, len(members), _BLOCK_ROWS):
             rows = members[start : start + _BLOCK_ROWS]
-            padded = np.resize(rows, self._fewest) if len(rows) < self._fewest else rows
+            padded = np.resize(rows, len(rows) + -len(rows) % self._multiple)
             quantiles[start : start + len(rows)] = self._run(windows.take(padded))[: len(rows)]
         return quantiles
 

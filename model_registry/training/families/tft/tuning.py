@@ -22,7 +22,7 @@ Trial = Callable[[Settings, float], tuple[Network, float]]
 
 def batch_s(hidden_size: int) -> float:
     """About the CPU time of one batch. A formula and not a clock, so that a run can be repeated."""
-    return 0.04 + 1.3e-3 * hidden_size + 4e-6 * hidden_size**2
+    return 0.05 + 1.4e-3 * hidden_size + 4e-6 * hidden_size**2
 
 
 def trial_count(effort: float) -> int:
