@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from model_registry.evaluation.truth import without_false_jumps
 from model_registry.training.family import Examples
 from model_registry.training.history import History, collect
 from model_registry.training.preparation import examples_of
@@ -20,31 +21,16 @@ def by_site(windows: Windows) -> dict[str, Windows]:
     return {windows.sites[site]: windows.take(sites == site) for site in np.unique(sites)}
 
 
-def is_sound(windows: Windows) -> Array:
-    """Whether each origin's reading was the slope's, by all that these windows tell.
-
-    The next month says whether a held jump was a spike. Until then a credible one counts.
-    """
-    rows = windows.rows
-    sound = (rows["jump_mm"] == 0) | (months_of(windows).start_mm[:, 0] > 0)
-    for row in np.flatnonzero(rows["jump_mm"]):
-        is_next = (rows["station"] == rows["station"][row]) & (
-            rows["cell"] == rows["cell"][row] + 1
-        )
-        for following in rows[is_next & (rows["jump_mm"] == 0)]:
-            sound[row] = not following["filled"][-2]
-    return np.asarray(sound)
-
-
 def sound_history(windows: Windows, until_s: float = np.inf) -> History:
-    """Every origin up to a time, and the sound readings up to it."""
+    """Every origin up to a time, and the readings up to it that are not spikes."""
     known = windows.take(windows.rows["time"] <= until_s)
-    readings = collect([known.take(is_sound(known))], known.step_s, len(known.rows), 0).readings
-    return History(known, readings)
+    is_credible = (known.rows["jump_mm"] == 0) | (months_of(known).start_mm[:, 0] > 0)
+    credible = collect([known.take(is_credible)], known.step_s, len(known.rows), seed=0)
+    return History(known, without_false_jumps(credible).readings)
 
 
-def examples_until(windows: Windows, until_s: float) -> Examples:
-    return examples_of(sound_history(windows, until_s), YEAR)
+def examples_until(windows: Windows, until_s: float = np.inf, leads: int = YEAR) -> Examples:
+    return examples_of(sound_history(windows, until_s), leads)
 
 
 def joined(first: Examples, second: Examples) -> Examples:
