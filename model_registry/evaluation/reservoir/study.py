@@ -15,8 +15,7 @@ from model_registry.evaluation.reservoir.pictures import (
 )
 from model_registry.evaluation.reservoir.protocols import PROTOCOLS, whole_trend_mm
 from model_registry.evaluation.reservoir.results import Result
-from model_registry.training.family import Recipe
-from model_registry.training.groupwise import Progress
+from model_registry.training.family import Progress, Recipe
 from model_registry.training.history import History, iso
 from model_registry.training.networks import FittedNetwork
 from model_registry.training.reservoir.examples import by_site, examples_until

@@ -6,16 +6,14 @@ from time import monotonic
 
 import numpy as np
 
-from model_registry.runtime import at_leads
 from model_registry.training.family import Examples, Recipe, family
-from model_registry.training.history import History
 from model_registry.training.networks import FittedNetwork
-from model_registry.training.reservoir.examples import examples_until, sound_history
+from model_registry.training.reservoir.examples import examples_until
 from model_registry.training.reservoir.increments import IncrementNetwork
 from model_registry.training.reservoir.pairing import FAMILIES, PAIRINGS, Pairing
 from model_registry.training.reservoir.site_model import SiteNetwork, fit_seepage
 from stream_ops.compiled import Array
-from stream_ops.monthly.months import YEAR, mean
+from stream_ops.monthly.months import YEAR, mean, months_of
 from stream_ops.windows import Windows, knots_for
 
 TRIAL_YEARS = 2
@@ -30,17 +28,13 @@ seasons, a smaller lead is usually luck."""
 class Trial:
     """A candidate is a pairing, or None for the increment model."""
 
-    tried: History
+    truth: Examples
     forecasts_mm: dict[Pairing | None, Array]
-    """[origin, lead, 3]"""
-
-    @property
-    def outcomes_mm(self) -> Array:
-        return self.tried.outcomes_mm(range(1, self.forecasts_mm[None].shape[1] + 1))
+    """[origin, knot, 3]"""
 
     def monthly_errors(self, candidate: Pairing | None) -> Array:
         """Squared, and as a share of no movement's, so that the fastest station does not decide."""
-        rows, outcomes_mm = self.tried.windows.rows, self.outcomes_mm
+        rows, outcomes_mm = self.truth.windows.rows, self.truth.outcomes_mm
         missed = mean((outcomes_mm - self.forecasts_mm[candidate][..., 1]) ** 2)
         _, station, origins = np.unique(rows["station"], return_inverse=True, return_counts=True)
         unmoved = np.bincount(station, mean(outcomes_mm**2)) / origins + 1e-6
@@ -59,41 +53,38 @@ class Trial:
     def stretch(self, candidate: Pairing | None) -> tuple[float, float]:
         """What would have left a tenth of the outcomes beyond each side, believed by halves."""
         low, middle, high = np.moveaxis(self.forecasts_mm[candidate], 2, 0)
-        is_rising = np.nan_to_num(self.tried.windows.rows["displacement_mm"]).sum(axis=1) <= 0
-        below, above = ((self.outcomes_mm - middle) / (side - middle) for side in (low, high))
-        sides = np.where(is_rising[:, None], [below, above], [above, below])
+        below, above = ((self.truth.outcomes_mm - middle) / (side - middle) for side in (low, high))
+        sides = np.where(months_of(self.truth.windows).way > 0, [below, above], [above, below])
         slow, fast = np.sqrt(np.nanquantile(sides, 0.9, axis=(1, 2)).clip(0.5, 4))
         return float(slow), float(fast)
 
 
 def usable_months(windows: Windows) -> Array:
     """The times of the origins from which some station has a sound reading a month later."""
-    has_outcome = np.isfinite(sound_history(windows).outcomes_mm([1])[:, 0])
-    return np.unique(windows.rows["time"][has_outcome])
+    return np.unique(examples_until(windows, leads=1).windows.rows["time"])
 
 
 def walk_forward(
-    windows: Windows, leads: int, recipe: Recipe, on_fit: Callable[[], object]
+    windows: Windows, leads: int, recipe: Recipe, on_tried: Callable[[float], None]
 ) -> Trial:
     """For one site with `FEWEST_MONTHS`. Past the recipe's deadline, no more pairings are tried."""
-    whole, months = sound_history(windows), usable_months(windows)
+    months, whole = usable_months(windows), examples_until(windows, leads=leads)
     cuts = months[-YEAR * min(TRIAL_YEARS, len(months) // YEAR - 1) :: YEAR]
-    times = windows.rows["time"]
-    tried = windows.take((times >= cuts[0]) & np.isfinite(whole.outcomes_mm([1])[:, 0]))
-    year = np.searchsorted(cuts, tried.rows["time"], side="right") - 1
+    truth = whole.take(whole.windows.rows["time"] >= cuts[0])
+    year = np.searchsorted(cuts, truth.windows.rows["time"], side="right") - 1
     pasts = [examples_until(windows, cut) for cut in cuts]
     backbones = [IncrementNetwork(past, recipe) for past in pasts]
     forecasts_mm: dict[Pairing | None, Array] = {}
     for candidate in (None, *PAIRINGS):
         if candidate and monotonic() > recipe.deadline:
             break
-        forecasts_mm[candidate] = np.empty((len(year), leads, 3), np.float32)
+        forecasts_mm[candidate] = np.empty((len(year), truth.knots, 3), np.float32)
         for index, (past, backbone) in enumerate(zip(pasts, backbones, strict=True)):
             model = fit_site(past, backbone, candidate, leads, recipe)
-            at_knots = model.predict(tried.take(year == index))
-            forecasts_mm[candidate][year == index] = at_leads(at_knots, leads)
-        on_fit()
-    return Trial(History(tried, whole.readings), forecasts_mm)
+            at_knots = model.predict(truth.windows.take(year == index))
+            forecasts_mm[candidate][year == index] = at_knots[:, : truth.knots]
+        on_tried(len(forecasts_mm))
+    return Trial(truth, forecasts_mm)
 
 
 def fit_site(
