@@ -71,8 +71,8 @@ class Protocol(NamedTuple):
 PROTOCOLS = {
     "paper": Protocol(
         "the paper's protocol, which looks ahead",
-        "The filter runs over the whole record, test months included, and the factors hold the rain "
-        "and level of the month forecast. No forecast made at the time could do this.",
+        "The filter runs over the whole record, test months included, and the factors hold the "
+        "rain and level of the month forecast. No forecast made at the time could do this.",
         as_in_the_paper,
     ),
     "causal": Protocol(

@@ -32,9 +32,10 @@ class SiteAccount(NamedTuple):
 
     def __str__(self) -> str:
         winner, scores = self.trial.winner, self.standing.starter
+        error = self.trial.relative_error(winner)
         found = (
-            f"Forecasting from {self.first} on, its RMSE was {self.trial.relative_error(winner):.2f}"
-            f" of no movement's, its mean error {scores.serving.mae:.2f} and its pinball loss "
+            f"Forecasting from {self.first} on, its RMSE was {error:.2f} "
+            f"of no movement's, its mean error {scores.serving.mae:.2f} and its pinball loss "
             f"{scores.serving.pinball:.2f} of the starter's, and {scores.coverage:.0%} of readings "
             "were within p10 to p90."
         )
