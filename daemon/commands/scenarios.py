@@ -67,10 +67,8 @@ def scenarios(
         raise UserError("--registry: name the one that `slopewatch train --step 1mo` published to")
     batches = trusted_windows(files, settings, time_option("--until", until, settings))
     site, latest = latest_windows(batches, site)
-    zone, is_current = (
-        settings.site(site).grid.zone,
-        latest.rows["cell"] == latest.rows["cell"].max(),
-    )
+    zone = settings.site(site).grid.zone
+    is_current = latest.rows["cell"] == latest.rows["cell"].max()
     outset = Outset(site, latest.take(is_current), Grid(STEP, zone))
     plans = [schedules.drawdown(text, outset.now, outset.now_m, zone) for text in drawdown or []]
     plans += [schedules.read_schedule(path, site, zone) for path in schedule or []]
