@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from daemon.commands.history import time_option
-from daemon.commands.options import Config, Files, Registry
+from daemon.commands.options import Config, Files, Registry, Sites
 from stream_ops.errors import UserError
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ def scenarios(
         str | None, typer.Option(metavar="TIME", help="Use no reading later than this.")
     ] = None,
     config: Config = None,
+    sites: Sites = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="F", dir_okay=False, help="Also write every figure to this CSV file."),
@@ -62,7 +63,9 @@ def scenarios(
     from model_registry.store import Registry as Store
     from stream_ops.grid import Grid
 
-    settings = load_settings(config, step=str(STEP), horizon=str(STEP), registry=registry)
+    settings = load_settings(
+        config, step=str(STEP), horizon=str(STEP), registry=registry, sites_file=sites
+    )
     if settings.registry is None:
         raise UserError("--registry: name the one that `slopewatch train --step 1mo` published to")
     batches = trusted_windows(files, settings, time_option("--until", until, settings))

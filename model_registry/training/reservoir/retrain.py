@@ -22,7 +22,7 @@ from model_registry.training.reservoir.examples import by_site, examples_until
 from model_registry.training.reservoir.gates import standing_of
 from model_registry.training.reservoir.increments import IncrementNetwork
 from model_registry.training.reservoir.pairing import FAMILIES, PAIRINGS
-from model_registry.training.retrain import Verdict, publish
+from model_registry.training.retrain import Verdict
 from stream_ops.errors import UserError
 from stream_ops.grid import Span
 from stream_ops.monthly.months import KNOTS, YEAR
@@ -45,7 +45,7 @@ def retrain_monthly(
     if leads > YEAR:
         raise UserError(f"--horizon: monthly models reach {YEAR}mo at most, not {horizon}")
     effort = min(Recipe().effort, _SIMULATION_SHARE * plan.budget_s)
-    recipe = Recipe(plan.seed, effort, deadline=plan.began + plan.budget_s)
+    recipe = Recipe(plan.seed, effort, deadline=plan.by(0.8))
     sites, notes = _long_enough(by_site(history.windows))
     accounts, models, graphs = [], {}, {}
     for site, windows in sites.items():
@@ -75,8 +75,16 @@ def retrain_monthly(
         seed=plan.seed,
     )
     bundle = Bundle(manifest, graphs, card=card_of(manifest, accounts))
-    version, place = publish(registry, bundle, in_shadow), "in shadow" if in_shadow else "live"
-    return Verdict(version, f"Published {version}, now {place} for a step of {step}.\n{summary}")
+    version = registry.publish(bundle)
+    if in_shadow:
+        place = (
+            "not yet live. A trial in shadow would take years at this step: read its card, then "
+            f"`slopewatch models promote {version}`"
+        )
+    else:
+        registry.promote(version)
+        place = f"now live for a step of {step}"
+    return Verdict(version, f"Published {version}, {place}.\n{summary}")
 
 
 def _long_enough(sites: dict[str, Windows]) -> tuple[dict[str, Windows], list[str]]:
