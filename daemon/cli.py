@@ -14,6 +14,7 @@ from daemon.commands import (
     models,
     replay,
     run,
+    scenarios,
     schemas,
     send,
     simulate,
@@ -45,6 +46,7 @@ for command in (
     token.token,
     simulate.simulate,
     train.train,
+    scenarios.scenarios,
 ):
     app.command()(command)
 app.add_typer(models.app, name="models")

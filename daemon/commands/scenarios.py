@@ -75,7 +75,9 @@ def scenarios(
     outset = Outset(site, latest.take(is_current), Grid(STEP, zone))
     plans = [schedules.drawdown(text, outset.now, outset.now_m, zone) for text in drawdown or []]
     plans += [schedules.read_schedule(path, site, zone) for path in schedule or []]
-    table = outset.forecasts(Store(settings.registry).serving(str(STEP), site), plans)
+    store, pin = Store(settings.registry), settings.site(site).bundle
+    bundle = store.load(pin) if pin in store.versions() else store.serving(str(STEP), site)
+    table = outset.forecasts(bundle, plans)
     if out:
         write_table(table, out)
 

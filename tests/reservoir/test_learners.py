@@ -30,9 +30,13 @@ def test_each_run_of_a_recurrent_network_is_torchs_own(name):
 
 
 def test_runs_all_learn_and_differ():
-    runs = fit_networks("BPNN", FACTORS, PERIODIC, 10, 0)(torch.from_numpy(LATER)).detach().numpy()
+    runs = (
+        fit_networks("BPNN", FACTORS, PERIODIC, np.arange(80), 10, 0)(torch.from_numpy(LATER))
+        .detach()
+        .numpy()
+    )
     errors = np.abs(runs - np.sin(LATER[:, -1, :2])).mean(axis=(1, 2))
-    assert errors.max() < 0.15
+    assert errors.max() < 0.2
     assert len(set(errors)) == 10
 
 

@@ -7,6 +7,7 @@ batches and nothing else. Each maps [n, months, factors] to [runs, n, knots].
 import math
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -16,6 +17,11 @@ from stream_ops.compiled import Array
 HIDDEN = 12
 DRILL = Drill(batches=150, batch_rows=32, learning_rate=0.02, gradient_clip=math.inf, checks=1)
 """Fixed, since a few dozen months have none to spare for choosing when to stop."""
+
+_PENALTY_MONTHS = 1.4
+"""On squared weights. Without it, a network learns so few months by heart."""
+_SMALL_MISS = 0.2
+"""In standard deviations. A larger one counts by its size, or a single surge would decide."""
 
 
 class Layers(nn.Module):
@@ -76,16 +82,19 @@ class Gru(nn.Module):
 NETWORKS = {"BPNN": Bpnn, "LSTM": Lstm, "GRU": Gru}
 
 
-def fit_networks(name: str, factors: Array, periodic: Array, runs: int, seed: int) -> nn.Module:
+def fit_networks(
+    name: str, factors: Array, periodic: Array, month: Array, runs: int, seed: int
+) -> nn.Module:
+    penalty = _PENALTY_MONTHS / len(np.unique(month))
+
+    def loss_of(network: nn.Module, rows: Sequence[Tensor]) -> Tensor:
+        misses = (network(rows[0]) - rows[1].nan_to_num()) * rows[1].isfinite()
+        weights = (layers.weight for layers in network.modules() if isinstance(layers, Layers))
+        loss: Tensor = (misses.square() + _SMALL_MISS**2).sqrt().mean((1, 2)).sum()
+        return loss + penalty * sum(weight.square().sum() for weight in weights)
+
     torch.manual_seed(seed)
     network: nn.Module = NETWORKS[name](runs, factors.shape[2], periodic.shape[1])
     rows = [torch.tensor(part, dtype=torch.float32) for part in (factors, periodic)]
-    train_network(network, _squared_error, rows, rows, DRILL, seed)
+    train_network(network, loss_of, rows, rows, DRILL, seed)
     return network
-
-
-def _squared_error(network: nn.Module, rows: Sequence[Tensor]) -> Tensor:
-    factors, periodic = rows
-    misses = (network(factors) - periodic.nan_to_num()) * periodic.isfinite()
-    loss: Tensor = misses.square().mean(1).sum()
-    return loss

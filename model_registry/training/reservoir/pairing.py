@@ -15,13 +15,15 @@ from model_registry.training.reservoir.selection import SELECTIONS, Sample, samp
 from model_registry.training.reservoir.svm import fit_machines
 from stream_ops.calibration import QUANTILES
 from stream_ops.compiled import Array
-from stream_ops.monthly.factors import FACTORS, factors_of
+from stream_ops.monthly.factors import FACTORS, TRIGGERS, factors_of
+from stream_ops.monthly.months import YEAR
 
 FAMILIES = {"BPNN": "bpnn", "SVM": "monthly_svm", "LSTM": "monthly_lstm", "GRU": "gru"}
 SERVED_RUNS = 5
 """A served forecast is the mean of so many runs, which steadies it."""
 
 _MOST_DEVIATIONS = 6.0
+_LAST_PERIODIC = slice(TRIGGERS, TRIGGERS + 1)
 
 
 class Pairing(NamedTuple):
@@ -50,6 +52,9 @@ def fit_pairing(
 
 def causal_sample(examples: Examples) -> Sample:
     """The target is all that the trend's forecast leaves, so that its error is learnt too."""
+    # Before a full year, a station's pace is that of one season, and is no unit to learn in.
+    ages = np.isfinite(examples.windows.rows["displacement_mm"]).sum(axis=1)
+    examples = examples.take(ages >= min(YEAR, np.median(ages)))
     inputs = factors_of(examples.windows)
     periodic_mm = examples.outcomes_mm - inputs.trend_mm[:, : examples.knots]
     cells = examples.windows.rows["cell"]
@@ -57,7 +62,10 @@ def causal_sample(examples: Examples) -> Sample:
 
 
 class Periodic(nn.Module):
-    """Seeded runs of a pairing, from the factors to periodic displacement as [runs, n, knots]."""
+    """Seeded runs of a pairing, from the factors to periodic displacement as [runs, n, knots].
+
+    They learn its change since last month, so that a cautious fit still follows the slope.
+    """
 
     columns: Tensor
 
@@ -67,17 +75,20 @@ class Periodic(nn.Module):
         columns = [list(FACTORS).index(name) for name in self.selected]
         self.register_buffer("columns", torch.tensor(columns))
         self.factor_scale = Scale(sample.factors[:, -1, columns])
-        self.periodic_scale = Scale(sample.periodic)
+        change = sample.periodic - sample.factors[:, -1, _LAST_PERIODIC]
+        self.change_scale = Scale(change)
         factors = self._standard(torch.tensor(sample.factors, dtype=torch.float32)).numpy()
-        targets = self.periodic_scale(torch.tensor(sample.periodic)).numpy()
+        targets = self.change_scale(torch.tensor(change)).numpy()
         self.learners = (
             fit_machines(factors, targets, sample.month, runs, seed)
             if pairing.algorithm == "SVM"
-            else fit_networks(pairing.algorithm, factors, targets, runs, seed)
+            else fit_networks(pairing.algorithm, factors, targets, sample.month, runs, seed)
         )
 
     def forward(self, factors: Tensor) -> Tensor:
-        return self.periodic_scale.undone(self.learners(self._standard(factors)))
+        last = factors[:, -1, _LAST_PERIODIC]
+        change = self.change_scale.undone(self.learners(self._standard(factors)))
+        return torch.where(last.isnan(), 0.0, last) + change
 
     def runs(self, factors: Array) -> Array:
         with torch.no_grad():

@@ -59,7 +59,7 @@ def fit_machines(factors: Array, periodic: Array, month: Array, runs: int, seed:
         total, first = 0.0, periodic[:, 0]
         for cut, end in pairwise(np.unique(ends)):
             machine = SVR(**_settings(halves)).fit(rows[:cut], first[:cut])
-            total += np.square(machine.predict(rows[cut:end]) - first[cut:end]).sum()
+            total += np.abs(machine.predict(rows[cut:end]) - first[cut:end]).sum()
         return total
 
     found = (
