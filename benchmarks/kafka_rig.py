@@ -35,10 +35,10 @@ def broker_and_folder():
         yield address, folder
 
 
-def steady_network(days):
-    """`STATIONS` simulated stations, each read on every six-hourly grid time."""
-    readings = simulate_network(STATIONS // 2, days, seed=0, faults=False).readings
-    chosen = readings.select("site", "station").unique().sort("site", "station").head(STATIONS)
+def steady_network(days, stations, seed):
+    """Simulated stations, each read on every six-hourly grid time."""
+    readings = simulate_network(stations * 3 // 5 + 1, days, seed, faults=False).readings
+    chosen = readings.select("site", "station").unique().sort("site", "station").head(stations)
     readings = readings.join(chosen, ["site", "station"], maintain_order="left")
     return readings.drop("reservoir_level_m").with_columns(pl.col("time").dt.to_string("%FT%TZ"))
 

@@ -66,9 +66,11 @@ class Roster:
 
 
 def grown(records: Array, count: int, blank: Array) -> Array:
-    """`records` with room for `count`. It grows by a quarter, so adding one at a time is cheap."""
+    """`records` with room for `count`. It grows by an eighth, so adding one at a time is cheap."""
     if count <= len(records):
         return records
-    larger = np.zeros(max(count, len(records) * 5 // 4), blank.dtype)
-    larger[: len(records)], larger[len(records) :] = records, blank
+    larger = np.zeros(max(count, len(records) * 9 // 8), blank.dtype)
+    whole = f"V{blank.itemsize}"  # As records, they would be copied field by field.
+    larger.view(whole)[: len(records)] = records.view(whole)
+    larger.view(whole)[len(records) :] = blank.view(whole)
     return larger

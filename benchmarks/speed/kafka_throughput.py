@@ -1,19 +1,16 @@
-"""Messages per CPU-second on a backlog, Kafka to Kafka: the whole pipeline against its peers.
-
-    python benchmarks/kafka_throughput.py [--quix PYTHON_WITH_QUIXSTREAMS]
+"""A backlog from Kafka to Kafka: the whole pipeline against peers that only keep a window.
 
 Each contender first takes a warm-up. It is then paused while the backlog is written, and its CPU
 time is counted from there until every output is on the broker and every input is committed.
 """
 
-import argparse
 import json
 import signal
 import sys
 import time
 from pathlib import Path
 
-from kafka_rig import (
+from benchmarks.kafka_rig import (
     PARTITIONS,
     STATIONS,
     Cluster,
@@ -22,10 +19,33 @@ from kafka_rig import (
     cpu_seconds,
     steady_network,
 )
-
+from benchmarks.speed.rig import Row, both, intake_row, rounded
 from daemon.kafka.records import Message
 
-WARM_UP_DAYS = 15
+WARM_UP_DAYS = BACKLOG_DAYS = 15
+
+
+def rows(run):
+    networks = [
+        steady_network(WARM_UP_DAYS + BACKLOG_DAYS, n, run.seed) for n in run.sizes(STATIONS)
+    ]
+    peers = {"A plain Faust agent with a Table": (sys.executable, "faust")}
+    peers |= {"Quix Streams with state": (run.quix, "quix")} if run.quix else {}
+    with broker_and_folder() as (address, _):
+
+        def measured(readings, **contender):
+            with Cluster(address, run.new_folder(), PARTITIONS) as cluster:
+                return measure(cluster, readings, **contender)
+
+        counts, cpu_s = zip(*map(measured, networks), strict=True)
+        yield intake_row("Kafka, a reading a message", counts, cpu_s)
+        count, packed_s = measured(networks[-1], per_message=20)
+        yield intake_row("The same, 20 a message", [count], [None, packed_s])
+        for name, peer in peers.items():
+            count, peer_s = measured(networks[-1], peer=peer)
+            lead = peer_s / cpu_s[-1]
+            note = f"{rounded(count / peer_s)} per CPU-second; a worker is {lead:.1f} times as fast"
+            yield Row(name, both([count], "readings"), "CPU-s", [None, peer_s], note)
 
 
 def as_messages(readings, topics, per_message):
@@ -55,9 +75,10 @@ def outputs_when_done(cluster, contender, is_ours):
         before = count
 
 
-def measure(name, cluster, peer, readings, per_message=1):
+def measure(cluster, readings, peer=None, per_message=1):
+    """The readings in the backlog, and their CPU seconds."""
     cluster.ensure_topics()
-    split = WARM_UP_DAYS * 4 * STATIONS
+    split = len(readings) * WARM_UP_DAYS // (WARM_UP_DAYS + BACKLOG_DAYS)
     cluster.send(as_messages(readings[:split], cluster.topics, per_message))
     backlog = as_messages(readings[split:], cluster.topics, per_message)
     if peer:
@@ -73,35 +94,6 @@ def measure(name, cluster, peer, readings, per_message=1):
     began = cpu_seconds(contender)
     contender.process.send_signal(signal.SIGCONT)
     outputs = outputs_when_done(cluster, contender, not peer) - before
-    spent, messages = cpu_seconds(contender) - began, sum(map(len, backlog.values()))
-    print(
-        f"| {name} | {messages:,} | {outputs:,} | {spent:.1f} | {messages / spent:,.0f} "
-        f"| {(len(readings) - split) / spent:,.0f} |",
-        flush=True,
-    )
-    return messages / spent
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--days", type=int, default=15, help="of backlog, at 4,000 readings a day")
-    parser.add_argument("--quix", metavar="PYTHON", help="of an environment with quixstreams")
-    options = parser.parse_args()
-    readings = steady_network(WARM_UP_DAYS + options.days)
-    contenders = [
-        ("slopewatch, 1 reading a message", None, 1),
-        ("Plain Faust agent with a Table", (sys.executable, "faust"), 1),
-        *([("Quix Streams with state", (options.quix, "quix"), 1)] if options.quix else []),
-        ("slopewatch, 20 readings a message", None, 20),
-    ]
-    print("| | Messages | Outputs | CPU s | Messages per CPU s | Readings per CPU s |")
-    rates = []
-    with broker_and_folder() as (address, folder):
-        for number, (name, peer, per_message) in enumerate(contenders):
-            with Cluster(address, folder / str(number), PARTITIONS) as cluster:
-                rates.append(measure(name, cluster, peer, readings, per_message))
-    print(f"slopewatch takes {rates[0] / rates[1]:.2f} times the messages of plain Faust.")
-
-
-if __name__ == "__main__":
-    main()
+    count = len(readings) - split
+    assert outputs > 0.9 * count, f"only {outputs} outputs of {count} readings"
+    return count, cpu_seconds(contender) - began
