@@ -1,8 +1,8 @@
 """Messages from a file, by the reader that its name and its mapping call for."""
 
 import io
-import itertools
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -38,26 +38,34 @@ class Part(NamedTuple):
     only_whole_lines: bool = False
 
 
+ReadOwn = Callable[[Table], Messages]
 NO_SOURCES, NO_MAPPING, WHOLE = Sources(), FileMapping(), Part()
 
 
 def read_file(
-    path: Path, report_bytes: Callable[[int], None] = lambda _: None, sources: Sources = NO_SOURCES
+    path: Path,
+    report_bytes: Callable[[int], None] = lambda _: None,
+    sources: Sources = NO_SOURCES,
+    read_own: ReadOwn = read_own_columns,
 ) -> Messages:
     """Each message with its line number. Raises UserError if the file as a whole is unusable."""
     with path.open("rb") as binary:
-        messages = read_stream(binary, path, sources.mapping_for(path), WHOLE)
-        while some := list(itertools.islice(messages, 1000)):
-            yield from some
-            report_bytes(binary.tell())
+        reported = 0
+        for message in _read(binary, path, sources.mapping_for(path), WHOLE, read_own):
+            yield message
+            if abs(message[0] - reported) >= 1000:
+                reported = message[0]
+                report_bytes(binary.tell())
 
 
 def read_stream(binary: BinaryIO, path: Path, mapping: FileMapping | None, part: Part) -> Messages:
-    messages = _read(binary, path, mapping, part)
+    messages = _read(binary, path, mapping, part, read_own_columns)
     return (each for each in messages if each[0] > part.after_line) if part.after_line else messages
 
 
-def _read(binary: BinaryIO, path: Path, mapping: FileMapping | None, part: Part) -> Messages:
+def _read(
+    binary: BinaryIO, path: Path, mapping: FileMapping | None, part: Part, read_own: ReadOwn
+) -> Messages:
     given, source, facts = mapping or NO_MAPPING, str(path), facts_of_file(path)
     kind = format_of(path, given)
     text = io.TextIOWrapper(binary, given.encoding)
@@ -70,9 +78,7 @@ def _read(binary: BinaryIO, path: Path, mapping: FileMapping | None, part: Part)
         elif kind in ("table", "toa5"):
             is_header = header_test(mapping) if mapping else is_own_header
             for table in tables_of(binary, lines, path, is_header, given.sheet):
-                yield from (
-                    read_mapped(table, mapping, facts) if mapping else read_own_columns(table)
-                )
+                yield from read_mapped(table, mapping, facts) if mapping else read_own(table)
         else:
             payloads = payloads_of(text, path, part, is_pack=kind == "senml")
             yield from _read_payloads(payloads, mapping, kind, facts) if mapping else payloads
@@ -90,7 +96,7 @@ def format_of(path: Path, mapping: FileMapping) -> FileFormat:
 
 
 def lines_of(text: io.TextIOBase, part: Part = WHOLE, longest: int = LONGEST_LINE) -> Iterator[str]:
-    lines = iter(lambda: text.readline(longest), "")
+    lines = iter(partial(text.readline, longest), "")
     if part == WHOLE:
         return lines
     # Rows that are done with become blank, which costs little and keeps the lines' numbers.

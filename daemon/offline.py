@@ -1,6 +1,5 @@
 """History as the engine's inputs: for replay, and for training on the windows that serving sees."""
 
-import itertools
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,13 +8,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from daemon.engine import Engine
+from daemon.columnar import BlockDecoder
+from daemon.engine import Engine, joined
 from daemon.files import read_file
-from daemon.messages import Batch, Decoder, Rejection
+from daemon.messages import Batch, Rejection, in_turn
 from daemon.progress import progress_bar
 from daemon.roster import Roster
 from daemon.settings import Settings
-from daemon.sources.sharing import Numbered, with_shared_drivers
+from daemon.sources.own_columns import read_own_blocks, read_own_columns
+from daemon.sources.sharing import with_shared_drivers
 from daemon.windowing import Windowing
 from stream_ops import rows
 from stream_ops.compiled import Array
@@ -27,21 +28,30 @@ CHUNK_ROWS = 8192
 
 def read_history(paths: list[Path], settings: Settings, roster: Roster) -> Batch:
     """All rows of the files in time order, each received at its own time."""
-    decoder = Decoder(settings, roster, time.time())
-    for source, messages in messages_of(paths, settings):
-        decoder.add_all(source, messages, "operator")
-    batch = decoder.batch(received=None)
-    mark_ticks(batch.rows)
-    return batch
+    batches = [*batches_of(paths, settings, roster)]
+    inputs = in_turn(joined([batch.rows for batch in batches]))
+    mark_ticks(inputs)
+    return Batch(
+        inputs,
+        sorted((value for batch in batches for value in batch.channels), key=lambda v: v.time),
+        [entry for batch in batches for entry in batch.entries],
+        [rejection for batch in batches for rejection in batch.rejected],
+        sum(batch.accepted for batch in batches),
+    )
 
 
-def messages_of(paths: list[Path], settings: Settings) -> Iterator[tuple[str, Numbered]]:
-    """Each file's name with its messages, some at a time."""
+def batches_of(paths: list[Path], settings: Settings, roster: Roster) -> Iterator[Batch]:
+    """The files from start to end, in one or more batches of bounded size."""
+    decoder, sources = BlockDecoder(settings, roster, time.time()), settings.sources
+    read_own = read_own_columns if sources.is_any_shared else read_own_blocks
     for path in paths:
         with progress_bar(f"Reading {path.name}", path.stat().st_size) as report:
-            messages = read_file(path, report, settings.sources)
-            while some := list(itertools.islice(messages, CHUNK_ROWS)):
-                yield str(path), with_shared_drivers(some, settings.sources)
+            messages = read_file(path, report, sources, read_own)
+            for message in with_shared_drivers(messages, sources):
+                decoder.add(str(path), message)
+                if decoder.waiting >= CHUNK_ROWS:
+                    yield decoder.drain()
+    yield decoder.drain()
 
 
 @dataclass

@@ -8,6 +8,7 @@ from stream_ops import rows
 from stream_ops import vocabulary as words
 from stream_ops.compiled import Record
 from stream_ops.grid import step_for
+from stream_ops.units import HOUR
 from stream_ops.vocabulary import HEALTH, LEVELS, YELLOW
 
 MOST_NAMED = 8
@@ -148,12 +149,18 @@ def _for_trigger(event: Record, limits: Record) -> list[str]:
         if not event["value"]:
             return [f"The reservoir is no longer falling near {limit}."]
         return [f"The reservoir has fallen {amount} m/day over {span}; the limit is {limit}."]
+    storm_mm = limits["rain_alpha"] * (event["span_s"] / HOUR) ** (1 - limits["rain_beta"])
+    if event["rule"] == words.FORECAST_RAIN:
+        if not event["value"]:
+            return ["The time of the storm that was forecast has passed."]
+        return [
+            f"The forecast has {amount} mm of rain in the {span} to {when(event['last_time'])}; "
+            f"the threshold is {figure(storm_mm)} mm."
+        ]
     if not event["value"]:
         what = "storm" if event["rule"] == words.INTENSE_RAIN else f"rain of the last {span}"
         return [f"The {what} has eased well below its threshold."]
-    limit_mm = limits["antecedent_mm"]
-    if event["rule"] == words.INTENSE_RAIN:
-        limit_mm = limits["rain_alpha"] * (event["span_s"] / 3600) ** (1 - limits["rain_beta"])
+    limit_mm = storm_mm if event["rule"] == words.INTENSE_RAIN else limits["antecedent_mm"]
     return [f"{amount} mm of rain in {span}; the threshold is {figure(limit_mm)} mm."]
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from daemon.commands.options import Config, Files, Horizon, Registry, Step
+from daemon.commands.options import Config, Files, Horizon, Registry, Sites, Step
 
 MOST_SHOWN = 12
 
@@ -18,12 +18,15 @@ def replay(
     step: Step = None,
     horizon: Horizon = None,
     config: Config = None,
+    sites: Sites = None,
     registry: Registry = None,
 ) -> None:
     """Run history through the engine: cleaned readings, forecasts, alerts and a page of plots."""
     from daemon.settings import load_settings
 
-    settings = load_settings(config, step=step, horizon=horizon, registry=registry)
+    settings = load_settings(
+        config, step=step, horizon=horizon, registry=registry, sites_file=sites
+    )
 
     from rich.console import Console
     from rich.table import Table
@@ -60,7 +63,8 @@ def replay(
         print(f" and {len(summary) - MOST_SHOWN:,} more in summary.csv")
     for note in result.notes:
         print(f"\nNote: {note}")
+    monthly = f" ({result.monthly_origins:,} more are monthly)" if result.monthly_origins else ""
     print(
-        f"\n{summary['readings'].sum():,} readings, {result.origins:,} forecasts and "
+        f"\n{summary['readings'].sum():,} readings, {result.origins:,} forecasts{monthly} and "
         f"{result.alert_count:,} alerts. Open {out / 'report.html'}"
     )

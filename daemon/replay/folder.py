@@ -12,7 +12,7 @@ from stream_ops.errors import UserError
 
 OUTPUTS = (
     *("readings.csv", "forecasts.csv", "alerts.jsonl", "rejected.csv"),
-    *("channels.csv", "summary.csv", "report.html"),
+    *("forecasts_monthly.csv", "channels.csv", "summary.csv", "report.html"),
 )
 
 

@@ -1,4 +1,4 @@
-"""`forecasts.csv`, by far the largest file. What an origin's rows share is spelt only once."""
+"""A file of forecasts, by far the largest kind. What an origin's rows share is spelt only once."""
 
 from typing import IO
 
@@ -18,7 +18,7 @@ _HUNDREDTHS = pl.Series([f"{hundredths / 100:.2f}" for hundredths in range(101)]
 
 class ForecastFile:
     def __init__(self, file: IO[bytes], names: Names) -> None:
-        self._file = file
+        self._file, self.origins = file, 0
         self._stations = _cells(*map(_quoted, names.of_all().values()))
         file.write(",".join(COLUMNS).encode() + b"\n")
 
@@ -41,6 +41,7 @@ class ForecastFile:
         ]
         table = pl.DataFrame({str(n): column for n, column in enumerate(columns)})
         table.write_csv(self._file, include_header=False, quote_style="never")
+        self.origins += count
 
 
 def _cells(*columns: pl.Series) -> pl.Series:

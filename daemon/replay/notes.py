@@ -28,9 +28,9 @@ class Notes:
 
     def sentences(self, settings: Settings, models: Models) -> list[str]:
         notes = [*self._notes.values()]
-        if not models.live.bundle.serves(str(settings.step)):
+        if not any(each.bundle.serves(str(settings.step)) for each in models.serving):
             notes.append(
-                f"Bundle {models.live.bundle.version} was not trained at a step of "
+                f"Bundle {models.version} was not trained at a step of "
                 f"{settings.step}, so the starter served that step."
             )
         return notes

@@ -1,6 +1,5 @@
 """All of a replay's inputs, read before the first is judged, and given back in time order."""
 
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from daemon.incident.journal import SUFFIX, Period, Stretch, read_journal
-from daemon.messages import Decoder, Rejection
-from daemon.offline import Tally, is_displacement, mark_ticks, messages_of
+from daemon.messages import Rejection, in_turn
+from daemon.offline import Tally, batches_of, is_displacement, mark_ticks
 from daemon.replay import tables
 from daemon.replay.channels import SpooledChannels
 from daemon.replay.folder import Folder
@@ -17,7 +16,7 @@ from daemon.roster import Roster, grown
 from daemon.settings import Settings
 from stream_ops.compiled import Array
 from stream_ops.errors import UserError
-from stream_ops.rows import DRIVERS, INPUT, MAINTENANCE
+from stream_ops.rows import INPUT
 
 _SPAN = np.array([(np.inf, -np.inf)], [("first", "f8"), ("last", "f8")])
 _REJECTED = {"file": pl.String, "line": pl.Int64, "reason": pl.String, "row": pl.String}
@@ -55,11 +54,7 @@ class Past:
         self, paths: list[Path], settings: Settings, folder: Folder
     ) -> Iterator[Stretch]:
         inputs, channels = folder.spool(INPUT, "received"), SpooledChannels(folder, "time")
-        now = time.time()
-        for source, messages in messages_of(paths, settings):
-            decoder = Decoder(settings, self._roster, now)
-            decoder.add_all(source, messages, "operator")
-            batch = decoder.batch(received=None)
+        for batch in batches_of(paths, settings, self._roster):
             inputs.add(batch.rows)
             channels.add(batch.channels)
             self.tally.add(batch)
@@ -87,9 +82,7 @@ def _stretches(
     values = channels.values()
     waiting = next(values, None)
     for block in blocks:
-        inputs = block.take(
-            np.lexsort((~np.isin(block["kind"], (DRIVERS, MAINTENANCE)), block["received"]))
-        )
+        inputs = in_turn(block)
         mark_ticks(inputs)
         stretch = Stretch(settings, inputs)
         while waiting and waiting.time <= inputs["received"][-1]:

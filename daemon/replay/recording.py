@@ -29,17 +29,18 @@ _READING = np.dtype([("kind", "u1"), ("station", "i4"), ("time", "f8"), ("judged
 
 class Recording:
     def __init__(self, folder: Folder, roster: Roster, spans: Array) -> None:
-        self.inputs = self.origins = self.alerts = 0
+        self.inputs = self.alerts = 0
         """How many have been recorded."""
         self._out, self._names = folder.path, tables.Names(roster)
         self._readings_file = folder.open("readings.csv")
         self._channels_file = folder.open("channels.csv")
         self._alerts_file = folder.open("alerts.jsonl")
-        self._forecast_file = ForecastFile(folder.open("forecasts.csv"), self._names)
+        self.forecasts = ForecastFile(folder.open("forecasts.csv"), self._names)
+        self.monthly = ForecastFile(folder.open("forecasts_monthly.csv"), self._names)
         self._readings = folder.spool(_READING, "station")
         self._drivers = folder.spool(rows.POINT, "site")
         self._channels = SpooledChannels(folder, "series")
-        self._fans = Fans(folder, spans, self._names)
+        self._fans, self._monthly_fans = (Fans(folder, spans, self._names) for _ in range(2))
         self._summary = Summary()
 
     def add_measured(self, inputs: Array, outcome: Outcome) -> None:
@@ -48,16 +49,16 @@ class Recording:
             readings[name] = inputs[name]
         readings["judged"] = outcome.judged
         self._readings.add(readings.compress(is_displacement(inputs)))
-        self._drivers.add(outcome.points.compress(outcome.points["kind"] >= rows.RAIN))
+        is_driver = np.isin(outcome.points["kind"], (rows.RAIN, rows.RESERVOIR))
+        self._drivers.add(outcome.points.compress(is_driver))
         table = tables.readings_table(inputs, outcome.judged, self._names)
         tables.write_csv(table, self._readings_file)
         self.inputs += len(inputs)
 
     def add_forecasts(self, blocks: list[Forecasts]) -> None:
         for block in blocks:
-            self._forecast_file.add(block)
-            self._fans.add(block)
-            self.origins += len(block.origin)
+            (self.monthly if block.is_second else self.forecasts).add(block)
+            (self._monthly_fans if block.is_second else self._fans).add(block)
 
     def add_channels(self, values: list[ChannelValue]) -> None:
         tables.write_csv(tables.channels_table(values), self._channels_file)
@@ -79,6 +80,7 @@ class Recording:
             drivers=self._driver_pieces,
             channels=self._channels.pieces,
             forecasts=self._fans.pieces,
+            monthly=self._monthly_fans.pieces,
             alerts=map(msgspec.json.decode, alert_lines(self._out)),
             thresholds=tables.thresholds_table(limits, self._names),
             summary=summary,

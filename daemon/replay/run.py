@@ -30,6 +30,7 @@ class Replayed:
     out: Path
     notes: list[str]
     origins: int
+    monthly_origins: int
     alert_count: int
     summary: pl.DataFrame
 
@@ -57,7 +58,9 @@ def replay(paths: list[Path], out: Path, settings: Settings) -> Replayed:
                 report(recording.inputs)
         said = notes.sentences(settings, models)
         summary = recording.finish(judge.engine.limits.stations, said)
-    return Replayed(out, said, recording.origins, recording.alerts, summary)
+    return Replayed(
+        out, said, recording.forecasts.origins, recording.monthly.origins, recording.alerts, summary
+    )
 
 
 class _Judge:
@@ -88,5 +91,5 @@ class _Judge:
             outlooks += self._channels.take([value], received)
         self._recording.add_channels([value for value, _ in stretch.channels])
         alerts = sorted(measured + outlooks, key=lambda alert: parse_time(alert.received))
-        stamp(alerts, stretch.settings, self._models.live.bundle.version)
+        stamp(alerts, stretch.settings, self._models.version)
         return alerts

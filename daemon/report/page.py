@@ -37,6 +37,7 @@ CHART_SCRIPTS = [
     "parts.js",
 ]
 _SCRIPTS = [*CHART_SCRIPTS, "station_table.js", "station_facts.js", "report.js"]
+_NONE = pl.DataFrame()
 
 
 def write_report(
@@ -50,10 +51,12 @@ def write_report(
     thresholds: pl.DataFrame,
     summary: pl.DataFrame,
     notes: Sequence[str],
+    monthly: Table = _NONE,
 ) -> None:
     """Write the page. `tables` lists the columns; any table may be empty.
 
     Each station's readings must be in time order. `notes` are sentences for the top of the page.
+    `monthly` has the forecasts that reservoir slopes get beside those at their own step.
     """
     summary = conform(summary, tables.SUMMARY)
     drivers, channels = _conformed(drivers, tables.DRIVERS), _conformed(channels, tables.CHANNELS)
@@ -63,6 +66,7 @@ def write_report(
     sections = {
         "readings": readings_section(readings, ranking),
         "forecasts": fans_section(_conformed(forecasts, tables.FORECASTS), ranking),
+        "monthly": fans_section(_conformed(monthly, tables.FORECASTS), ranking),
         "rain": rain_section(drivers, ranking),
         "channels": channels_section(drivers, channels, summary, ranking),
         "alerts": alerts_section(alerts, summary, ranking),

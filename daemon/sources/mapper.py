@@ -7,7 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
 
-from daemon.messages import Unreadable, check_field_name
+from daemon.fields import check_field_name
+from daemon.messages import Unreadable
 from daemon.sources.conversion import Conversion
 from daemon.sources.settings import Mapping, Place, Value
 from daemon.sources.stamps import time_text

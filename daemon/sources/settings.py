@@ -166,6 +166,10 @@ class Sources(Section):
                 raise ValueError(f"{twice!r} can have only one rain gauge and one reservoir")
         return self
 
+    @property
+    def is_any_shared(self) -> bool:
+        return bool(self.shared_rain or self.shared_reservoir)
+
     def mapping_for(self, path: Path) -> FileMapping | None:
         name = PurePosixPath(path.absolute().as_posix().lower())
         matching = (m for m in self.files if any(name.match(each.lower()) for each in m.match))

@@ -12,19 +12,23 @@ Numbered = Iterable[tuple[int, object]]
 
 
 def with_shared_drivers(messages: Numbered, sources: Sources) -> Numbered:
-    is_any_shared = sources.shared_rain or sources.shared_reservoir
-    return _with_copies(messages, sources) if is_any_shared else messages
+    return _with_copies(messages, sources) if sources.is_any_shared else messages
 
 
 def _with_copies(messages: Numbered, sources: Sources) -> Messages:
     shares = (
-        (sources.shared_rain, ("rainfall_mm", "rainfall_total_mm")),
-        (sources.shared_reservoir, ("reservoir_level_m",)),
+        (sources.shared_rain, ("rainfall_mm", "rainfall_total_mm", "rainfall_forecast_mm")),
+        (sources.shared_reservoir, ("reservoir_level_m", "reservoir_plan_m")),
     )
     for line, message in messages:
         yield line, message
         if isinstance(message, dict):
             for served, channels in shares:
-                values = {c: message[c] for c in channels if message.get(c) not in (None, "")}
+                values = _given(message, channels)
                 for site in served.get(str(message.get("site")).strip(), ()) if values else ():
-                    yield line, {"site": site, "time": message.get("time"), **values}
+                    times = _given(message, ("time", "valid_time", "ahead_h"))
+                    yield line, {"site": site, **times, **values}
+
+
+def _given(message: dict[str, object], names: Iterable[str]) -> dict[str, object]:
+    return {name: message[name] for name in names if message.get(name) not in (None, "")}

@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from daemon.messages import check_field_name
+from daemon.fields import check_field_name
 from daemon.sources.draft import Draft
 from daemon.sources.table import plain
 from daemon.sources.units import unit_in, unit_of_channel

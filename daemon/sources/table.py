@@ -37,6 +37,22 @@ class Table:
         return f"{self.source}, line {self.line}"
 
 
+@dataclass
+class Block:
+    """Many rows under the contract's names, kept flat so that they can be decoded by column."""
+
+    names: list[str]
+    lines: list[int] = field(default_factory=list)
+    cells: list[str] = field(default_factory=list)
+    unreadable: dict[int, Unreadable] = field(default_factory=dict)
+    """By line. The cells of such a row are empty."""
+
+    def message(self, row: int) -> tuple[int, object]:
+        line, width = self.lines[row], len(self.names)
+        cells = self.cells[row * width : (row + 1) * width]
+        return line, self.unreadable.get(line) or dict(zip(self.names, cells, strict=True))
+
+
 class NoHeader(Exception):
     def __init__(self, rows: list[list[str]]) -> None:
         self.rows = rows

@@ -20,6 +20,7 @@ from daemon.replay.folder import OUTPUTS
 from daemon.replay.run import replay
 from daemon.report import rain, readings
 from daemon.settings import Settings
+from daemon.sources import own_columns
 
 RECORD = np.dtype([("key", "i8"), ("number", "i8")])
 SETTINGS = Settings.model_validate({"channels": {"pore_kpa": {"orange": 30}}})
@@ -30,6 +31,7 @@ def hold_little(patch, rows=64):
         patch.setattr(module, "RUN_ROWS", rows)
     patch.setattr(spool, "PAGE_ROWS", 4)
     patch.setattr(offline, "CHUNK_ROWS", 50)
+    patch.setattr(own_columns, "BLOCK_CELLS", 300)
 
 
 def spooled(batches, folder, *limit):

@@ -88,6 +88,20 @@ def test_a_record_without_forecasts_still_gives_every_file(tmp_path, rows):
     assert (tmp_path / "out/report.html").exists()
 
 
+def test_monthly_forecasts_of_a_reservoir_slope_have_a_file_of_their_own(tmp_path):
+    rows = [row | {"reservoir_level_m": 170} for row in messages(creep(800))]
+    (tmp_path / "sites.csv").write_text("site,months_ahead\nhill,2\n")
+    file = write_csv(tmp_path / "in.csv", rows)
+    done = slopewatch("replay", file, "--out", tmp_path, "--sites", tmp_path / "sites.csv")
+    monthly, own = (pl.read_csv(tmp_path / f"forecasts{end}.csv") for end in ("_monthly", ""))
+    assert f"799 forecasts ({len(monthly) // 2} more are monthly)" in done.stdout
+    assert len(own) == 799 * 12
+    assert monthly.columns == own.columns
+    assert monthly.row(-1)[2:4] == ("2024-08-31T00:00:00Z", "2024-10-31T00:00:00Z")
+    at_the_time_mm = rows[0]["displacement_mm"] + 0.5 * 244
+    assert monthly["p50_mm"][-1] == pytest.approx(at_the_time_mm, abs=10)
+
+
 def test_a_broken_registry_stops_no_alert(tmp_path):
     (tmp_path / "live.json").write_text("{")
     result = replay(

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 from report.made_up import DAY, START, alert, changed, channel, drivers, fan, station
 
-INK, FORECAST, RAIN = "#16283c", "#7440b8", "#3d8fc9"
+INK, FORECAST, MONTHLY, RAIN = "#16283c", "#7440b8", "#0b7a5c", "#3d8fc9"
 GREEN, RED, RED_BAND, ERROR_CODE = "#2e7d4f", "#c62828", "#f7cfd2", "#b3541e"
 
 HEIGHTS_OF_COLOUR = """async (figure, [share, colour]) => {
@@ -133,6 +133,17 @@ def test_the_forecast_and_the_time_of_failure_show_beyond_the_last_reading(open_
     assert heights(page, "Displacement", 103, FORECAST)
     assert heights(page, "Inverse", 110, RED)
     expect(page.locator("#facts")).to_contain_text("Estimated failure2024-04-20 00:00")
+
+
+def test_monthly_forecasts_are_drawn_and_told_apart(open_report):
+    page = open_report(station(), forecasts=fan(60), monthly=fan(2, leads=1, step=30 * DAY))
+    assert heights(page, "Displacement", 62, FORECAST)
+    assert heights(page, "Displacement", 90, MONTHLY)
+    point_at(page, 62)
+    expect(page.locator(".readout").nth(1)).to_contain_text(
+        "forecast for 2024-03-03 00:00: 62 (58 to 66), by starter · "
+        "monthly forecast for 2024-03-31 00:00: 3 (1 to 5), by starter"
+    )
 
 
 def test_a_long_forecast_does_not_squeeze_a_short_record(open_report):

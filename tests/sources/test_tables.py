@@ -224,3 +224,10 @@ def test_one_gauge_and_one_reservoir_serve_many_sites(read):
     shared = {"shared_rain": {"dam": ["a"]}, "shared_reservoir": {"dam": ["a", "c"]}}
     found = {(site, value) for site, *_, value in read(content, sources=shared).values}
     assert found == {("dam", 12), ("dam", 145), ("a", 12), ("a", 145), ("c", 1), ("c", 145)}
+
+
+def test_a_shared_forecast_keeps_the_time_that_it_is_for(read):
+    content = "site,time,valid_time,rainfall_forecast_mm\ndam,2024-07-01,2024-07-02,30\n"
+    values = read(content, sources={"shared_rain": {"dam": ["a"]}}).values
+    shared = {(name, value) for site, *_, name, value in values if site == "a"}
+    assert shared == {("rainfall_forecast_mm", 30), ("ahead_h", 24)}

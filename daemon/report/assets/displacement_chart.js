@@ -2,7 +2,9 @@
 
 /** Raw and cleaned displacement, with flags, forecast fans and level bands. */
 const displacementChart = (() => {
-  const CLEAN = "#16283c", RAW = "#93a0ae", FORECAST = "#7440b8", FAN = "rgba(116, 64, 184, 0.22)";
+  const CLEAN = "#16283c", RAW = "#93a0ae";
+  const FORECAST = { name: "forecast", colour: "#7440b8", tint: "rgba(116, 64, 184, 0.22)" };
+  const MONTHLY = { name: "monthly forecast", colour: "#0b7a5c", tint: "rgba(11, 122, 92, 0.14)" };
   const OTHER_FLAG = { shape: "●", colour: "#6d5a3f" };
   const FLAGS = new Map([
     ["jump", { shape: "◆", colour: "#d81b7a" }],
@@ -20,11 +22,11 @@ const displacementChart = (() => {
   const inWords = (flag) => String(flag).replaceAll("_", " ");
 
   /** Rows of forecasts as fans, each opening from the reading at its origin if there is one. */
-  function fansOf(forecasts, readings) {
+  function fansOf(forecasts, readings, style) {
     const fans = [];
     forecasts?.time.forEach((time, row) => {
       const origin = forecasts.origin[row];
-      if (fans.at(-1)?.origin !== origin) fans.push({ origin, model: forecasts.model[row], leads: [] });
+      if (fans.at(-1)?.origin !== origin) fans.push({ origin, style, model: forecasts.model[row], leads: [] });
       const [p10, p50, p90] = [forecasts.p10_mm[row], forecasts.p50_mm[row], forecasts.p90_mm[row]];
       fans.at(-1).leads.push({ time, p10, p50, p90 });
     });
@@ -56,13 +58,13 @@ const displacementChart = (() => {
     return series.padded(series.extent([low, high, ...near, ...forecast]), LEAST_SPAN_MM);
   }
 
-  function paintFan(painter, { outline }) {
+  function paintFan(painter, { outline, style }) {
     const along = (quantile) => outline.map((lead) => [lead.time, lead[quantile]]);
-    painter.area([...along("p90"), ...along("p10").reverse()], FAN);
-    painter.line(along("p50"), FORECAST, { width: 1.5 });
+    painter.area([...along("p90"), ...along("p10").reverse()], style.tint);
+    painter.line(along("p50"), style.colour, { width: 1.5 });
     // In a long record a fan is narrower than a pixel, and this is all that shows of it.
     const last = outline.at(-1);
-    painter.line([[last.time, last.p10], [last.time, last.p90]], FORECAST);
+    painter.line([[last.time, last.p10], [last.time, last.p90]], style.colour);
   }
 
   function paintFlags(painter, readings, flags) {
@@ -76,24 +78,28 @@ const displacementChart = (() => {
     }
   }
 
+  function describeFan(fans, time) {
+    const fan = fans.findLast(({ origin, leads }) => origin < time && time <= leads.at(-1).time);
+    const lead = fan?.leads[series.nearest(fan.leads.map((each) => each.time), time)];
+    return lead && `${fan.style.name} for ${text.time(lead.time)}: ${text.number(lead.p50)} ` +
+      `(${text.number(lead.p10)} to ${text.number(lead.p90)}), by ${fan.model}`;
+  }
+
   function describe(readings, fans, time) {
     const row = series.nearest(readings.time, time);
     const offset = readings.offset_mm[row], flag = readings.flag[row];
-    const fan = fans.findLast(({ origin, leads }) => origin < time && time <= leads.at(-1).time);
-    const lead = fan?.leads[series.nearest(fan.leads.map((each) => each.time), time)];
     return [
       text.time(readings.time[row]),
       `raw ${text.number(readings.raw_mm[row])}`,
       `cleaned ${text.number(readings.clean_mm[row])}`,
       offset && `re-zero offset ${text.number(offset)}`,
       flag !== "ok" && `flag: ${inWords(flag)}`,
-      lead && `forecast for ${text.time(lead.time)}: ${text.number(lead.p50)} ` +
-        `(${text.number(lead.p10)} to ${text.number(lead.p90)}), by ${fan.model}`,
+      ...[FORECAST, MONTHLY].map((style) => describeFan(fans.filter((fan) => fan.style === style), time)),
     ];
   }
 
-  return ({ readings, forecasts }, spells) => {
-    const fans = fansOf(forecasts, readings);
+  return ({ readings, forecasts, monthly }, spells) => {
+    const fans = [...fansOf(monthly, readings, MONTHLY), ...fansOf(forecasts, readings, FORECAST)];
     const flags = [...new Set(readings.flag)].filter((flag) => flag !== "ok").sort();
     const dots = (painter, column) =>
       series.rowsIn(readings.time, painter.view).map((row) => [readings.time[row], column[row]]);
@@ -104,7 +110,8 @@ const displacementChart = (() => {
       key: [
         ["━", CLEAN, "cleaned"],
         ["•", RAW, "raw"],
-        ...(fans.length ? [["◀", FORECAST, "forecast: median, p10 to p90"]] : []),
+        ...[FORECAST, MONTHLY].filter((style) => fans.some((fan) => fan.style === style))
+          .map(({ colour, name }) => ["◀", colour, `${name}: median, p10 to p90`]),
         ...flags.map((flag) => [styleOf(flag).shape, styleOf(flag).colour, inWords(flag)]),
         ...(flags.length ? [["▲▼", "#55606d", "off the scale, or no value"]] : []),
       ],

@@ -11,7 +11,7 @@ async function unpackPart(number) {
 
 /** Gives each table of a part its times, which were sent as steps. */
 function withTimes(part) {
-  for (const table of [part.readings, part.forecasts, part.rain, ...(part.channels?.shown ?? [])]) {
+  for (const table of [part.readings, part.forecasts, part.monthly, part.rain, ...(part.channels?.shown ?? [])]) {
     let time = 0;
     if (table) table.time = table.time_steps.map((step) => (time += step));
   }
@@ -28,6 +28,7 @@ function chartData(own, site, alerts, thresholds) {
       level: movements.map(({ level }) => level),
     },
     forecasts: own.forecasts,
+    monthly: own.monthly,
     thresholds,
     rain: site.rain,
     channels: [own, site].flatMap((part) => part.channels?.shown ?? []),

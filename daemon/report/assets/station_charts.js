@@ -13,6 +13,7 @@
  *   changes     time, level: changes of level, which silence can cause with no reading
  *   thresholds  {blue, yellow, orange, red} in mm/day
  *   forecasts   origin, time, p10_mm, p50_mm, p90_mm, model; in order of origin, then time
+ *   monthly     the same, for a reservoir slope's monthly forecasts beside those
  *   rain        time, rainfall_mm, and one number, interval_ms
  *   channels    a list of tables: time, value, after_gap, and one name, channel
  *
@@ -26,7 +27,8 @@ function drawStationCharts(container, station, { latest = Infinity, view = null 
   const first = readings.time[0], last = spells.at(-1).end;
   const length = Math.min(last - first, latest) || text.DAY;
   const margin = length / 100;
-  const ahead = Math.max(last, station.forecasts?.time.at(-1) ?? last, readings.failure_time.at(-1) ?? last);
+  const ends = [station.forecasts?.time, station.monthly?.time, readings.failure_time];
+  const ahead = Math.max(last, ...ends.map((times) => times?.at(-1) ?? last));
   // A three-day forecast must not squeeze a record of hours; zooming out reaches the rest of it.
   const home = { start: Math.max(first, last - length) - margin, end: Math.min(ahead, last + length / 4) + margin };
   const axis = new TimeAxis(home, { start: first - margin, end: ahead + margin }, last);

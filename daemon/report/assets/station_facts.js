@@ -30,15 +30,19 @@ const stationFacts = (() => {
   /** Sentences for everything that was thinned or left out to keep the page small. */
   function omissions(station, own, site) {
     if (station.part == null) return ["This page had no room for this station's charts and alerts."];
-    const { readings, forecasts } = own;
-    const fans = new Set(forecasts?.origin).size;
+    const { readings } = own;
+    const fansLeftOut = (forecasts, what) => {
+      const fans = new Set(forecasts?.origin).size;
+      return fans < forecasts?.total && `${share(fans, forecasts.total)} ${what} fans are drawn.`;
+    };
     const channels = [site.channels, own.channels].filter(Boolean);
     const thinned = channels.flatMap(({ shown }) => shown).filter(({ time, total }) => time.length < total);
     return [
       readings?.time.length < readings?.total &&
         `Thinned to ${share(readings.time.length, readings.total)} readings, favouring extremes, flags, ` +
         "level changes and the latest; readings.csv has them all.",
-      fans < forecasts?.total && `${share(fans, forecasts.total)} forecast fans are drawn.`,
+      fansLeftOut(own.forecasts, "forecast"),
+      fansLeftOut(own.monthly, "monthly"),
       site.rain?.summed && `The rain that was measured is added up over intervals of ${text.duration(site.rain.interval_ms)}.`,
       thinned.length && `Thinned to highs and lows: ${thinned.map(({ channel }) => channel).join(", ")}.`,
       ...channels.map(({ shown, total }) =>
