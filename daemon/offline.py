@@ -1,7 +1,7 @@
 """History as the engine's inputs: for replay, and for training on the windows that serving sees."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -144,8 +144,14 @@ def inputs_of_table(readings: pl.DataFrame, roster: Roster) -> Array:
 
 
 def windows_of_inputs(inputs: Array, settings: Settings, roster: Roster) -> Iterator[Windows]:
+    return windows_of_chunks(chunks(inputs), settings, roster)
+
+
+def windows_of_chunks(
+    parts: Iterable[Array], settings: Settings, roster: Roster
+) -> Iterator[Windows]:
     engine, windowing = Engine(settings, roster), Windowing(settings, roster)
-    for chunk in chunks(inputs):
+    for chunk in parts:
         for due in windowing.take(engine.take(chunk).points):
             yield due.windows
 

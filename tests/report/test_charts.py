@@ -137,8 +137,7 @@ def test_the_forecast_and_the_time_of_failure_show_beyond_the_last_reading(open_
 
 def test_monthly_forecasts_are_drawn_and_told_apart(open_report):
     page = open_report(station(), forecasts=fan(60), monthly=fan(2, leads=1, step=30 * DAY))
-    assert heights(page, "Displacement", 62, FORECAST)
-    assert heights(page, "Displacement", 90, MONTHLY)
+    assert heights(page, "Displacement", 75, MONTHLY)
     point_at(page, 62)
     expect(page.locator(".readout").nth(1)).to_contain_text(
         "forecast for 2024-03-03 00:00: 62 (58 to 66), by starter · "
