@@ -5,6 +5,7 @@ import sys
 import typer
 
 from daemon.commands import (
+    backup,
     check,
     console,
     demo,
@@ -43,6 +44,7 @@ for command in (
     duty.enter,
     duty.drill,
     incident.incident,
+    backup.backup,
     token.token,
     simulate.simulate,
     train.train,

@@ -4,6 +4,7 @@ The bytes are stored with their layout, and read back field by field under the s
 """
 
 import json
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from stream_ops.compiled import Array
 from stream_ops.errors import UserError
 
 
+@cache
 def layout_of(dtype: np.dtype[Any]) -> str:
     return json.dumps(_describe(dtype))
 

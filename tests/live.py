@@ -52,6 +52,10 @@ class Live:
         with self.daemon.database.reading() as db:
             return db.execute(sql).fetchall()
 
+    def change(self, sql):
+        with self.daemon.database.writing() as db:
+            db.execute(sql)
+
     def of(self, kind=None, rule=None, active=None, historical=None):
         with self.daemon.database.reading() as db:
             alerts = [Alert(**json.loads(event)) for _, event in archive.alerts_after(db, 0, 10**6)]

@@ -20,6 +20,8 @@ MOMENTARY = {
         "entry_refused",
         "settings_refused",
         "drill",
+        "archive_failed",
+        "restored",
     ),
 }
 MOMENT_S = HOUR

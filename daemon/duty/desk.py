@@ -1,8 +1,7 @@
 """The duty desk. It follows the archive's alerts, so the daemon and the console share it."""
 
 import time
-from collections.abc import Callable
-from importlib.resources import files
+from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from daemon.alerts import Alert, daemon_alert
@@ -13,8 +12,9 @@ from daemon.duty.heartbeat import Pulse
 from daemon.duty.routing import ALERTS_AT_A_TIME, reminders, route_new_alerts
 from daemon.roster import Roster
 from daemon.service.database import Database
+from daemon.service.housekeeping import DISK_LOW
 from daemon.service.loops import Loop, stop_all
-from daemon.service.status import HasStations
+from daemon.service.status import StationStatus
 from daemon.settings import Settings
 
 POLL_S = 0.05
@@ -22,9 +22,11 @@ REMIND_S = 2.0
 STALLED_S = FAILING_S = 60.0
 """A receiver that has failed for this long is reported to the others."""
 FAILING = "receiver_failing"
+SHARED = (FAILING, DISK_LOW)
+"""Troubles that any process with an archive raises of itself."""
 
 
-class Host(HasStations, Protocol):
+class Host(Protocol):
     settings: Settings
     database: Database
     roster: Roster
@@ -32,6 +34,8 @@ class Host(HasStations, Protocol):
 
     @property
     def alert_commits(self) -> int: ...
+
+    def status_of(self, station: int) -> StationStatus: ...
 
     def problem(self) -> str | None:
         """Why readings are not being evaluated, if they are not."""
@@ -45,21 +49,21 @@ class Host(HasStations, Protocol):
 
 
 class Desk:
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, beside: Iterable[Loop] = ()) -> None:
+        """The loops `beside` start and stop with its own."""
         self.host, self.pulse = host, Pulse()
         self.couriers: dict[str, Courier] = {}
         self._seen_commits, self._is_started = -1, False
         self._routed_at = now = host.clock()
         self._remind_at = now + REMIND_S
         self._courier_loops: dict[str, Loop] = {}
-        self._loops = [Loop("duty", self.route, POLL_S), Loop("heartbeat", self.beat, 0.5)]
+        self._loops = [Loop("duty", self.route, POLL_S), Loop("heartbeat", self.beat, 0.5), *beside]
+        host.database.ensure_tables(__package__)
         with host.database.writing() as db:
-            for statement in (files(__package__) / "tables.sql").read_text("utf-8").split(";\n"):
-                db.execute(statement)
             if not db.execute("SELECT 1 FROM duty_position").fetchone():
                 db.execute("INSERT INTO duty_position VALUES (0, ?)", [now])
             troubles = [alarm.alert for alarm in open_alarms(db) if alarm.alert.site is None]
-        standing = [each for each in troubles if each.rule == FAILING or host.raises(each.rule)]
+        standing = [each for each in troubles if each.rule in SHARED or host.raises(each.rule)]
         # A process forgets its own troubles when it stops, and raises those that last again.
         reason = "Restarted. If the trouble lasts, it will be raised again."
         host.report([daemon_alert(alert.rule, reason, now, active=False) for alert in standing])

@@ -11,7 +11,7 @@ from daemon.times import parse_time
 from stream_ops.entries import may_lower
 from stream_ops.errors import UserError
 from stream_ops.rows import INPUT_KINDS
-from stream_ops.vocabulary import LEVELS
+from stream_ops.vocabulary import GREEN, LEVELS
 
 ANSWERS = {
     "acknowledge": answers.acknowledge,
@@ -68,9 +68,9 @@ def _check_names(host: Host, entry: Entry) -> None:
 
 
 def _level_of(host: Host, entry: Entry) -> int:
-    statuses = host.statuses(len(host.roster.stations)) if entry.station else []
-    place = entry.site, entry.station
-    return next((LEVELS.index(s.level) for s in statuses if (s.site, s.station) == place), 0)
+    site = host.roster.site_numbers.get(entry.site)
+    number = None if site is None else host.roster.station_numbers[site].get(entry.station or "")
+    return GREEN if number is None else LEVELS.index(host.status_of(number).level)
 
 
 def _minimum_of(db: Connection, entry: Entry) -> int:
@@ -79,4 +79,4 @@ def _minimum_of(db: Connection, entry: Entry) -> int:
         "ORDER BY cursor DESC LIMIT 1",
         [entry.site, entry.station],
     ).fetchone()
-    return LEVELS.index(found[0]) if found else 0
+    return LEVELS.index(found[0]) if found else GREEN

@@ -1,4 +1,4 @@
-"""Prometheus gauges of delivery."""
+"""Prometheus gauges of delivery, and of the room for the archive."""
 
 from collections.abc import Iterator
 
@@ -7,6 +7,7 @@ from prometheus_client.registry import Collector
 
 from daemon.duty import outbox
 from daemon.duty.desk import Desk
+from daemon.service.housekeeping import space_of
 
 
 class DutyGauges(Collector):
@@ -27,3 +28,8 @@ class DutyGauges(Collector):
             owed.add_metric([name], waiting.get(name, 0))
             failing.add_metric([name], courier.problem is not None)
         yield from (owed, failing)
+        space = space_of(self._desk.host.database)
+        yield GaugeMetricFamily("slopewatch_archive_bytes", "With its log.", space.archive_bytes)
+        yield GaugeMetricFamily(
+            "slopewatch_disk_free_bytes", "Beside the archive.", space.free_bytes
+        )

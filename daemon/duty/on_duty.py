@@ -1,4 +1,4 @@
-"""Setting up the duty desk and the reloading of settings around the daemon or the console."""
+"""What the daemon and the console both run: the duty desk, housekeeping and reloading."""
 
 import logging
 from collections.abc import Callable
@@ -10,6 +10,8 @@ from daemon.duty.desk import Desk, Host
 from daemon.duty.gauges import DutyGauges
 from daemon.duty.routes import duty_routes
 from daemon.service.access import Access
+from daemon.service.housekeeping import ROUND_S, Housekeeping
+from daemon.service.loops import Loop
 from daemon.service.reloading import Load, Reloader
 from daemon.settings import Settings
 
@@ -23,7 +25,7 @@ def go_on_duty(
     access: Access,
     registry: CollectorRegistry,
 ) -> tuple[Desk, APIRouter]:
-    desk = Desk(host)
+    desk = Desk(host, [Loop("housekeeping", Housekeeping(host).work, ROUND_S)])
 
     def switch(settings: Settings) -> None:
         settings.check_secrets()

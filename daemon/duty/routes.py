@@ -112,7 +112,6 @@ def duty_routes(desk: Desk, reloader: Reloader) -> APIRouter:
         """A site's record over a period, as a zip file."""
         packed = io.BytesIO()
         with tempfile.TemporaryDirectory() as folder, host.database.reading() as db:
-            db.execute("BEGIN")
             export_incident(db, site, start, to, Path(folder))
             with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as bundle:
                 for path in sorted(Path(folder).iterdir()):

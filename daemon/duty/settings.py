@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AnyHttpUrl, Field, model_validator
 
 from daemon.sections import Duration, Section
+from daemon.service.settings import Retention
 from stream_ops.errors import UserError
 from stream_ops.grid import Span
 from stream_ops.vocabulary import Kind
@@ -66,6 +67,7 @@ class DutySettings(Section):
     repeat: Duration = Span.parse("10min")
     heartbeat: Heartbeat | None = None
     tokens: dict[str, Token] = {}
+    retention: Retention = Retention()
 
     def check_secrets(self) -> None:
         for name, receiver in self.receivers.items():

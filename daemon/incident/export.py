@@ -14,6 +14,7 @@ from daemon.replay.fans import FANS_A_STATION
 from daemon.replay.summary import summarise
 from daemon.report.page import write_report
 from daemon.service.archive import JUDGED_NUMBERS, settings_json
+from daemon.service.retention import expired_before
 from daemon.settings import Settings, velocity_thresholds
 from daemon.times import parse_time, when
 from stream_ops.errors import UserError
@@ -73,6 +74,11 @@ def export_incident(db: Connection, site: str, start: str, end: str, out: Path) 
         f"{site} from {when(period.start)} to {when(period.end)}. Readings: {len(readings):,}; "
         f"alerts: {len(alerts):,}; entries: {len(entries):,}; deliveries: {len(deliveries):,}."
     )
+    if (expired := expired_before(db)) is not None:
+        said += (
+            f" Inputs from before {when(expired)} were deleted under the retention setting, so a"
+            " replay of the journal starts without that history and may decide otherwise."
+        )
     summary = summarise(readings, alerts)
     thresholds = [
         {"site": site, "station": name}

@@ -23,11 +23,17 @@ from daemon.settings import Settings
 from daemon.times import parse_time
 from stream_ops.compiled import Array
 from stream_ops.errors import UserError
+from stream_ops.grid import FIRST_YEAR, LAST_YEAR
 from stream_ops.rows import CHANNELS, INPUT, INPUT_KINDS
+from stream_ops.units import DAY
+from stream_ops.vocabulary import LEVELS
 
 FORMAT_VERSION = 1
 SUFFIX = ".journal"
+EARLIEST_S = parse_time(f"{FIRST_YEAR}-01-01") - DAY
+LATEST_S = parse_time(f"{LAST_YEAR}-12-31") + 2 * DAY
 NUMBERS = ("time", "received", "minimum_level", "is_confirmed", *CHANNELS)
+NEED_A_STATION = ("displacement", "position", "maintenance", "exclude", "include")
 
 
 class Period(NamedTuple):
@@ -89,31 +95,51 @@ def read_journal(path: Path, roster: Roster) -> tuple[Period, list[Stretch]]:
             head = json.loads(next(file, "{}"))
             if head["journal"] > FORMAT_VERSION:
                 raise UserError(f"{path} has format {head['journal']}; this reads {FORMAT_VERSION}")
-            site = roster.site(head["site"])
+            site, period = (
+                roster.site(_text(head["site"])),
+                Period(float(head["from"]), float(head["to"])),
+            )
             for number, line in enumerate(map(json.loads, file), start=2):  # noqa: B007
                 if "settings" in line:
                     settings = Settings.model_validate(line["settings"])
                     found.append((Stretch(settings, np.zeros(0, INPUT)), []))
                 elif "channel" in line:
-                    place = head["site"], line["station"], line["channel"]
-                    value = ChannelValue(line["time"], *place, line["value"])
-                    found[-1][0].channels.append((value, line["received"]))
+                    place = head["site"], _station(line), _text(line["channel"])
+                    value = ChannelValue(_time(line["time"]), *place, float(line["value"]))
+                    found[-1][0].channels.append((value, _time(line["received"])))
                 else:
                     found[-1][1].append(_row(line, site, roster))
             for stretch, rows in found:
                 stretch.rows = np.array(rows, INPUT)
-            return Period(head["from"], head["to"]), [stretch for stretch, _ in found]
-    except (ValueError, LookupError, TypeError, OverflowError) as error:
+            return period, [stretch for stretch, _ in found]
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         cause = f"{type(error).__name__}: {error}"
         raise UserError(f"{path}, line {number}: not as `incident` wrote it ({cause})") from None
 
 
 def _row(line: dict[str, Any], site: int, roster: Roster) -> tuple[Any, ...]:
-    kind, has_station = INPUT_KINDS.index(line["kind"]), line["station"] is not None
-    if not has_station and line["kind"] in ("displacement", "position"):
-        raise ValueError("a reading has no station")
-    if not (math.isfinite(line["time"] + line["received"]) and 0 <= line["minimum_level"] <= 4):
-        raise ValueError("a time or a level is not possible")
-    station = roster.station(site, line["station"]) if has_station else -1
-    fields = line | {"kind": kind, "site": site, "station": station, "then_tick": False}
-    return tuple(fields.get(name, math.nan) for name in INPUT.names or ())
+    kind, name = INPUT_KINDS.index(line["kind"]), _station(line)
+    if name is None and line["kind"] in NEED_A_STATION:
+        raise ValueError(f"{line['kind']} needs a station")
+    if line["minimum_level"] not in range(len(LEVELS)):
+        raise ValueError("there is no such level")
+    fields = {key: float(line[key]) for key in NUMBERS if key in line}
+    fields |= {key: _time(line[key]) for key in ("time", "received")}
+    station = -1 if name is None else roster.station(site, name)
+    fields |= {"kind": kind, "site": site, "station": station, "then_tick": False}
+    return tuple(fields.get(key, math.nan) for key in INPUT.names or ())
+
+
+def _station(line: dict[str, Any]) -> str | None:
+    return None if line["station"] is None else _text(line["station"])
+
+
+def _text(given: Any) -> str:
+    """Raises for what is not text, or cannot be written as UTF-8."""
+    return str.encode(given).decode()
+
+
+def _time(given: Any) -> float:
+    if not EARLIEST_S <= given <= LATEST_S:
+        raise ValueError(f"{given} is not a possible time")
+    return float(given)

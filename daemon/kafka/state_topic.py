@@ -1,6 +1,6 @@
 """Reading what the state topic holds for some partitions."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from typing import NamedTuple
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
@@ -19,25 +19,30 @@ class Found(NamedTuple):
 
 async def read_state(
     kafka: KafkaSettings, topics: Topics, numbers: Iterable[int]
-) -> dict[int, Found]:
-    inputs = [TopicPartition(topics.name("readings"), number) for number in numbers]
+) -> AsyncIterator[tuple[int, Found]]:
+    """One partition at a time, so that only one's records are ever in memory."""
+    inputs = [TopicPartition(topics.name("readings"), number) for number in sorted(numbers)]
     states = [TopicPartition(topics.name("state"), each.partition) for each in inputs]
     async with AIOKafkaConsumer(
         **client_options(kafka),
         auto_offset_reset="earliest",
-        fetch_max_wait_ms=50,
+        fetch_max_wait_ms=20,
         max_partition_fetch_bytes=8 * 2**20,
     ) as consumer:
         consumer.assign(states)
-        ends = await consumer.end_offsets(states + inputs)
+        consumer.pause(*states)
+        ends = await consumer.end_offsets(states)
         firsts = await consumer.beginning_offsets(inputs)
-        found = {each.partition: Found({}, firsts[each], ends[each]) for each in inputs}
-        while unread := [each for each in states if await consumer.position(each) < ends[each]]:
-            for state, records in (await consumer.getmany(*unread, timeout_ms=100)).items():
-                latest = found[state.partition].records
-                for record in records:
+        for state, readings in zip(states, inputs, strict=True):
+            latest: dict[bytes, bytes] = {}
+            consumer.resume(state)
+            while await consumer.position(state) < ends[state]:
+                for record in (await consumer.getmany(state, timeout_ms=100)).get(state, ()):
                     if record.value is None:
                         latest.pop(record.key, None)
                     else:
                         latest[record.key] = record.value
-    return found
+            consumer.pause(state)
+            # Asked last, or a checkpoint sealed meanwhile could lie past it.
+            end_of_input = (await consumer.end_offsets([readings]))[readings]
+            yield state.partition, Found(latest, firsts[readings], end_of_input)

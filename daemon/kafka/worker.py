@@ -14,9 +14,9 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 
 from daemon.alerts import Alert
-from daemon.kafka.checkpoints import Checkpoint
 from daemon.kafka.group import Group
 from daemon.kafka.holding import Holding, hold
 from daemon.kafka.notes import with_note
@@ -31,6 +31,8 @@ from daemon.service.ticks import TICK_S
 from daemon.settings import Settings
 
 log = logging.getLogger(__name__)
+
+Lock = AbstractAsyncContextManager[None]
 
 
 class Worker:
@@ -57,11 +59,12 @@ class Worker:
     async def restore(self, partitions: set[int]) -> dict[int, int]:
         """Step 1."""
         async with self._saving, self._taking:
-            found = await read_state(self.settings.kafka, self.topics, sorted(partitions))
-            terms, now = self._wanted_terms(), time.time()
-            held = {n: hold(n, found[n], self.topics, self.settings, terms, now) for n in found}
+            terms, held = self._wanted_terms(), {}
+            async for number, found in read_state(self.settings.kafka, self.topics, partitions):
+                held[number] = hold(number, found, self.topics, self.settings, terms, time.time())
+                self.settled_at = time.time()
             # The first terms are in no record, so they are sealed before they shape an output.
-            await self._send_snapshots(_snapshots_of([h for h in held.values() if h.is_new]))
+            await asyncio.gather(*(self._seal(h, nullcontext()) for h in held.values() if h.is_new))
             self.held = held
         log.info("Serving partitions %s", ", ".join(map(str, held)))
         return {number: each.partition.next_offset for number, each in held.items()}
@@ -82,15 +85,13 @@ class Worker:
     async def checkpoint(self) -> None:
         """Steps 4 and 5."""
         async with self._saving:
-            async with self._taking:
-                snapshots = _snapshots_of([*self.held.values()])
-            await self._save(snapshots)
+            await self._save(self.held, self._taking)
 
     async def release(self) -> None:
         """Leave a checkpoint, so that the next owner repeats nothing."""
         async with self._saving, self._taking:
             held, self.held = self.held, {}
-            await self._save(_snapshots_of([*held.values()]))
+            await self._save(held, nullcontext())
 
     def stop_taking(self) -> None:
         self._is_draining = True
@@ -129,26 +130,18 @@ class Worker:
                 messages.setdefault(("readings", home), []).extend(forwards)
         await self.outputs.send_all(messages)
 
-    async def _save(self, snapshots: "Snapshots") -> None:
-        if snapshots:
+    async def _save(self, held: dict[int, Holding], taking: Lock) -> None:
+        """One partition at a time, since a snapshot is a second copy of its state."""
+        if held:
             with self.counters.checkpoint_seconds.time():
-                await self._send_snapshots(snapshots)
-            await self.group.acknowledge({h.partition.number: at for h, _, at in snapshots})
+                reached = {number: await self._seal(each, taking) for number, each in held.items()}
+            await self.group.acknowledge(reached)
 
-    async def _send_snapshots(self, snapshots: "Snapshots") -> None:
-        checkpoints: dict[int, Checkpoint] = {
-            holding.partition.number: await asyncio.to_thread(holding.checkpoints.next, own, at)
-            for holding, own, at in snapshots
-        }
-        for stage in zip(*checkpoints.values(), strict=True):
-            await self._state.send_all(
-                {("state", number): some for number, some in zip(checkpoints, stage, strict=True)}
-            )
-
-
-Snapshots = list[tuple[Holding, dict[str, bytes], int]]
-"""Of each partition, with the offset that they reach."""
-
-
-def _snapshots_of(held: list[Holding]) -> Snapshots:
-    return [(each, each.snapshots(time.time()), each.partition.next_offset) for each in held]
+    async def _seal(self, holding: Holding, taking: Lock) -> int:
+        """Return the offset that the checkpoint reaches."""
+        partition = holding.partition
+        async with taking:
+            snapshots, reached = holding.snapshots(time.time()), partition.next_offset
+        for stage in await asyncio.to_thread(holding.checkpoints.next, snapshots, reached):
+            await self._state.send_all({("state", partition.number): stage})
+        return reached

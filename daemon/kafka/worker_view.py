@@ -1,5 +1,6 @@
 """What a worker shows over HTTP. It is read from the partitions held, so it leaves with them."""
 
+import heapq
 import time
 from collections.abc import Iterator
 
@@ -9,7 +10,7 @@ from prometheus_client.registry import Collector
 from daemon.engine import Engine
 from daemon.kafka.inference import Inference
 from daemon.kafka.worker import Worker
-from daemon.service.status import StationStatus, engine_statuses
+from daemon.service.status import StationStatus, engine_statuses, rank, worst_stations
 
 
 class WorkerView(Collector):
@@ -26,14 +27,15 @@ class WorkerView(Collector):
         worker = self._worker
         return min([worker.settled_at, *(h.timekeeper.read_at for h in worker.held.values())])
 
-    def statuses(self, limit: int) -> list[StationStatus]:
-        statuses = []
+    def statuses(self, limit: int) -> Iterator[StationStatus]:
+        of_partitions = []
         for holding in self._worker.held.values():
             partition = holding.partition
             with partition.lock:
-                outlooks = partition.forecasts.settled["outlook"]
-                statuses += engine_statuses(partition.engine, outlooks, limit, time.time())
-        return statuses
+                engine, outlooks = partition.engine, partition.forecasts.settled["outlook"]
+                numbers = worst_stations(engine, limit)
+                of_partitions.append(engine_statuses(engine, outlooks, numbers, time.time()))
+        return iter(heapq.merge(*of_partitions, key=rank))
 
     def engines(self) -> list[Engine]:
         return [holding.partition.engine for holding in self._worker.held.values()]

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
+from itertools import islice
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response
@@ -10,13 +11,19 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from pydantic import BaseModel
 
 from daemon.entries import Unconfirmed, explain
 from daemon.service.access import Access
-from daemon.service.status import HasStations, StationStatus, worst_first
+from daemon.service.database import explained
+from daemon.service.status import HasStations, StationStatus
 from stream_ops.errors import UserError
 
 Problem = Callable[[], str | None]
+
+
+class Refused(BaseModel):
+    detail: str
 
 
 def create_app(
@@ -26,7 +33,13 @@ def create_app(
     not_ready: Problem = lambda: None,
 ) -> FastAPI:
     # The interactive pages would load their scripts from the internet.
-    app = FastAPI(title="slopewatch", version=version("slopewatch"), docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="slopewatch",
+        version=version("slopewatch"),
+        docs_url=None,
+        redoc_url=None,
+        responses={"default": {"model": Refused}},
+    )
 
     async def guard(request: Request) -> None:
         access.check(request)
@@ -54,8 +67,8 @@ def create_app(
         return JSONResponse({"detail": str(error)}, 409 if isinstance(error, Unconfirmed) else 422)
 
     @app.exception_handler(sqlite3.Error)
-    async def storage_failed(_: Request, error: Exception) -> Response:
-        detail = f"the archive failed, and nothing of this request was stored: {error}"
+    async def storage_failed(_: Request, error: sqlite3.Error) -> Response:
+        detail = f"the archive failed, and nothing of this request was stored: {explained(error)}"
         return JSONResponse({"detail": detail}, 503, headers={"Retry-After": "10"})
 
     return app
@@ -64,10 +77,11 @@ def create_app(
 def status_routes(source: HasStations, registry: CollectorRegistry) -> APIRouter:
     routes = APIRouter()
 
-    @routes.get("/stations")
-    def stations(limit: Annotated[int, Query(ge=1)] = 10_000) -> list[StationStatus]:
+    @routes.get("/stations", response_model=list[StationStatus])
+    def stations(limit: Annotated[int, Query(ge=1, le=10**9)] = 10_000) -> Response:
         """The present state of each station, worst first."""
-        return worst_first(source, limit)
+        found = (each.model_dump_json() for each in islice(source.statuses(limit), limit))
+        return Response(f"[{','.join(found)}]", media_type="application/json")
 
     @routes.get("/metrics", response_class=Response)
     def metrics() -> Response:

@@ -18,6 +18,13 @@ RECORD = (
     *("inputs", "channel_values", "entries", "rejected", "settings", "switches"),
     *("alerts", "forecasts", "deliveries"),
 )
+AGED_BY = dict.fromkeys(("inputs", "channel_values", "rejected"), "received") | {
+    "forecasts": "origin"
+}
+"""The part of the record that a retention may delete, and the time that gives a row its age."""
+OLDEST_SQLITE = (3, 38)
+PROBE_BYTES = 8 * 2**20
+KEPT_LOG_BYTES = 256 * 2**20
 
 
 def reading_folder(folder: Path) -> AbstractContextManager[sqlite3.Connection]:
@@ -31,12 +38,46 @@ def reading_folder(folder: Path) -> AbstractContextManager[sqlite3.Connection]:
 def reading_file(path: Path) -> Iterator[sqlite3.Connection]:
     """One view of an archive that a daemon may be writing to."""
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
+        with closing(_view_of(path)) as db:
             _check_format(db)
-            db.execute("BEGIN")
             yield db
     except sqlite3.Error as error:
         raise UserError(f"cannot read {path}: {error}") from None
+
+
+@contextmanager
+def naming_write_failures(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise UserError(
+            f"cannot write {folder / FILE_NAME}: {explained(error)}. "
+            "The next start goes on from what was stored"
+        ) from None
+
+
+def explained(error: sqlite3.Error) -> str:
+    """SQLite tells a quota or a limit on file size only as an I/O error."""
+    is_io_error = "disk I/O error" in str(error)
+    return f"{error} (the disk is full, over a quota, or failing)" if is_io_error else str(error)
+
+
+def _view_of(path: Path) -> sqlite3.Connection:
+    db = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
+    db.execute("BEGIN")
+    return db
+
+
+def _append_only() -> Iterator[str]:
+    yield "CREATE TABLE expired (name TEXT PRIMARY KEY, before REAL NOT NULL);"
+    refuse = "BEGIN SELECT RAISE(ABORT, 'the record is append-only'); END;"
+    for table in RECORD:
+        expired = (
+            f"SELECT 1 FROM expired WHERE name = '{table}' AND OLD.{AGED_BY.get(table)} < before"
+        )
+        unless = f"WHEN NOT EXISTS ({expired})" if table in AGED_BY else ""
+        yield f"CREATE TRIGGER no_update_in_{table} BEFORE UPDATE ON {table} {refuse}"
+        yield f"CREATE TRIGGER no_delete_in_{table} BEFORE DELETE ON {table} {unless} {refuse}"
 
 
 def _check_format(db: sqlite3.Connection) -> bool:
@@ -55,6 +96,8 @@ def _check_format(db: sqlite3.Connection) -> bool:
 
 class Database:
     def __init__(self, folder: Path) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise UserError(f"SQLite 3.38 is needed, and this Python has {sqlite3.sqlite_version}")
         folder.mkdir(parents=True, exist_ok=True)
         self.path = folder / FILE_NAME
         self._owner = FileLock(folder / "slopewatch.lock", thread_local=False)
@@ -63,33 +106,39 @@ class Database:
         except Timeout:
             raise UserError(f"another slopewatch is already running on {folder}") from None
         self._lock = threading.Lock()
-        self.has_failed = False
-        """From a transaction that failed until one succeeds."""
+        self.failure: str | None = None
+        """Why a transaction failed. It stands until `recover` finds room to write."""
         try:
             self._writer = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
             self._prepare()
         except sqlite3.Error as error:
             self._owner.release()
-            raise UserError(f"cannot open {self.path}: {error}") from None
+            raise UserError(f"cannot open {self.path}: {explained(error)}") from None
 
     def _prepare(self) -> None:
         is_empty = _check_format(self._writer)
-        self._writer.execute("PRAGMA journal_mode = WAL")
+        # Where it cannot be had, SQLite keeps the old mode without an error.
+        if self._writer.execute("PRAGMA journal_mode = WAL").fetchone() != ("wal",):
+            raise sqlite3.OperationalError("its file system has no shared memory; use a local disk")
         # With anything less, a power cut could take readings that were acknowledged.
         self._writer.execute("PRAGMA synchronous = FULL")
+        self._writer.execute("PRAGMA fullfsync = ON")  # On macOS, fsync leaves the drive's cache.
         self._writer.execute("PRAGMA cache_size = -65536")
+        # The log grows while a long reader, such as a backup, runs. Unasked, it never shrinks.
+        self._writer.execute(f"PRAGMA journal_size_limit = {KEPT_LOG_BYTES}")
         if is_empty:
             schema = (files("daemon.service") / "schema.sql").read_text(encoding="utf-8")
-            schema += "".join(
-                f"CREATE TRIGGER no_{change}_in_{table} BEFORE {change} ON {table} "
-                "BEGIN SELECT RAISE(ABORT, 'the record is append-only'); END;"
-                for table in RECORD
-                for change in ("update", "delete")
-            )
+            schema += "".join(_append_only())
             self._writer.executescript(
                 f"BEGIN; {schema} PRAGMA application_id = {APPLICATION_ID};"
                 f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
             )
+
+    def ensure_tables(self, package: str) -> None:
+        """Those of a package's `tables.sql`, which it keeps beside the archive's own."""
+        with self.writing() as db:
+            for statement in (files(package) / "tables.sql").read_text("utf-8").split(";\n"):
+                db.execute(statement)
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -99,20 +148,27 @@ class Database:
                 with self._writer:
                     self._writer.execute("BEGIN IMMEDIATE")
                     yield self._writer
-            except sqlite3.Error:
-                self.has_failed = True
+            except sqlite3.Error as error:
+                self.failure = explained(error)
                 raise
-            self.has_failed = False
 
-    def try_writing(self) -> None:
-        """Find out whether a failure is over, for when no reading comes to show it."""
-        with self.writing() as db:
-            db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    def recover(self) -> str | None:
+        """Return the failure that is now over. Raises sqlite3.Error while it lasts.
 
-    @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
-        with closing(sqlite3.connect(self.path)) as connection:
-            yield connection
+        A few rows still fit a full disk, so it takes a large write to show that readings will.
+        """
+        if self.failure:
+            with self.writing() as db:
+                db.execute(f"CREATE TABLE IF NOT EXISTS probe AS SELECT zeroblob({PROBE_BYTES})")
+            with self.writing() as db:
+                db.execute("DROP TABLE IF EXISTS probe")
+                ended, self.failure = self.failure, None
+            return ended
+        return None
+
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        """The archive as it is at the first query, whatever is written meanwhile."""
+        return closing(_view_of(self.path))
 
     def close(self) -> None:
         with self._lock:

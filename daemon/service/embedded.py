@@ -1,12 +1,14 @@
 """The embedded daemon: the intake, a clock that ticks it, and forecasting in its own thread."""
 
 import logging
+import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import numpy as np
 
-from daemon.alerts import Alert
+from daemon.alerts import Alert, daemon_alert
 from daemon.engine import Engine
 from daemon.forecaster import Forecasts
 from daemon.messages import Batch
@@ -18,7 +20,7 @@ from daemon.service.database import Database
 from daemon.service.forecasting import REGISTRY_POLL_S, STALLED_S, Forecasting, stall_alerts
 from daemon.service.intake import Intake
 from daemon.service.loops import Loop, stop_all
-from daemon.service.status import StationStatus, engine_statuses
+from daemon.service.status import StationStatus, engine_statuses, worst_stations
 from daemon.service.ticks import TICK_S
 from daemon.settings import Settings
 from stream_ops.compiled import Array
@@ -70,9 +72,8 @@ class Daemon:
 
     def tick(self) -> None:
         self.intake.tick()
-        if self.database.has_failed:
-            self.database.try_writing()
         now = self.ticked_at = self.clock()
+        self._recover()
         is_stalled = now - self.forecast_at > STALLED_S
         if alerts := stall_alerts(self._is_stalled, is_stalled, now):
             self.report(alerts)
@@ -98,13 +99,19 @@ class Daemon:
 
     def problem(self) -> str | None:
         """None while the daemon can store readings and watch for silence. That needs no model."""
-        is_stalled = self.clock() - self.ticked_at > STALLED_S or self.database.has_failed
+        if failure := self.database.failure:
+            return f"readings are refused, as the archive cannot be written: {failure}"
+        is_stalled = self.clock() - self.ticked_at > STALLED_S
         return "the daemon is not evaluating; see its log" if is_stalled else None
 
-    def statuses(self, limit: int) -> list[StationStatus]:
-        outlooks = self.forecasting.forecaster.state["outlook"]
+    def statuses(self, limit: int) -> Iterator[StationStatus]:
         with self.intake.lock:
-            return engine_statuses(self.intake.engine, outlooks, limit, self.clock())
+            return self._statuses(worst_stations(self.intake.engine, limit))
+
+    def status_of(self, station: int) -> StationStatus:
+        with self.intake.lock:
+            self.intake.engine.follow_roster()
+            return next(self._statuses(np.array([station])))
 
     def engines(self) -> list[Engine]:
         return [self.intake.engine]
@@ -112,6 +119,10 @@ class Daemon:
     def forecast_backlog(self) -> int:
         with self.database.reading() as db:
             return int(db.execute("SELECT count(*) FROM pending").fetchone()[0])
+
+    def _statuses(self, numbers: Array) -> Iterator[StationStatus]:
+        outlooks = self.forecasting.forecaster.state["outlook"]
+        return engine_statuses(self.intake.engine, outlooks, numbers, self.clock())
 
     def _forecast_some(self) -> bool:
         if time.monotonic() - self._polled_at >= REGISTRY_POLL_S:
@@ -125,6 +136,16 @@ class Daemon:
         self.counters.count_batch(batch, judged)
         self._forecasts.wake()
         self._raised(alerts)
+        with suppress(sqlite3.Error):  # The batch is stored, whatever comes of this.
+            self._recover()
+
+    def _recover(self) -> None:
+        if failure := self.database.recover():
+            reason = (
+                f"The archive could not be written: {failure}. It works again. "
+                "Readings that were refused meanwhile must be sent again."
+            )
+            self.report([daemon_alert("archive_failed", reason, self.clock())])
 
     def _forecast(self, blocks: list[Forecasts], alerts: list[Alert]) -> None:
         self.counters.forecasts.inc(sum(len(block.origin) for block in blocks))

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from sqlite3 import Connection
+from itertools import compress
 
 import numpy as np
 
@@ -50,11 +50,14 @@ class Intake:
         self._settings, self._database, self._roster = settings, database, roster
         self._on_commit, self._clock, self._live_bundle = on_commit, clock, live_bundle
         self._channels = ChannelWatch(settings)
-        self._is_ahead_of_disk = True
-        self._match_disk()
-
+        self._unsaved: dict[str, list[int]] | None = None
+        """The records that are ahead of the disk, from judging a batch until it is stored."""
         with database.reading() as db:
+            for part, blank in self.engine.blanks.items():
+                self.engine.state[part] = saved_state.load_records(db, part, blank)
+            self._channels.state = saved_state.load_channel_state(db)
             unfinished = db.execute("SELECT id FROM uploads WHERE position < total").fetchone()
+        self.engine.follow_roster()
         self._backlogs = Backlogs()
         sites = behind(self.engine, np.arange(self.engine.limits.site_count))
         self._backlogs.note(sites, clock(), unfinished[0] if unfinished else None)
@@ -113,7 +116,10 @@ class Intake:
 
     def _commit(self, batch: Batch, now: float, upload: Upload | None) -> None:
         self._match_disk()
-        self._is_ahead_of_disk = True
+        self.engine.follow_roster()
+        self._unsaved = reached = self._records_reached_by(batch)
+        state = self.engine.state
+        before = {part: saved_state.digests(state[part], reached[part]) for part in reached}
         outcome = self.engine.take(batch.rows)
         alerts = outcome.alerts + self._channels.take(batch.channels, now)
         stamp(alerts, self._settings, self._live_bundle())
@@ -124,28 +130,31 @@ class Intake:
             archive.add_rejected(db, batch.rejected, now)
             archive.add_alerts(db, alerts)
             saved_state.add_pending(db, outcome.points, self._settings.version)
-            self._save_state(db, batch)
+            saved_state.save_names(db, self._roster)
+            for part, numbers in reached.items():
+                has_changed = saved_state.digests(state[part], numbers) != before[part]
+                saved_state.save_records(db, part, state[part], compress(numbers, has_changed))
+            keys = {*map(key_of, batch.channels)}
+            saved_state.save_channel_state(db, self._channels.state, keys)
             if upload:
                 position = [upload.id, upload.end, upload.total]
                 db.execute("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?)", position)
-        self._is_ahead_of_disk = False
+        self._unsaved = None
         self._on_commit(batch, outcome.judged, alerts)
 
-    def _save_state(self, db: Connection, batch: Batch) -> None:
-        saved_state.save_names(db, self._roster)
-        state, sites = self.engine.state, np.unique(batch.rows["site"]).tolist()
-        # One station's reading can change its neighbours, so a site is saved whole.
+    def _records_reached_by(self, batch: Batch) -> dict[str, list[int]]:
+        """One station's reading can change its neighbours, but never another site."""
+        sites = np.unique(batch.rows["site"]).tolist()
         stations = [n for site in sites for n in self._roster.station_numbers[site].values()]
-        saved_state.save_records(db, "site", state["site"], sites)
-        saved_state.save_records(db, "station", state["station"], stations)
-        saved_state.save_channel_state(db, self._channels.state, {*map(key_of, batch.channels)})
+        return {"site": sites, "station": stations}
 
     def _match_disk(self) -> None:
         """After a failed commit, forget what was judged but never stored."""
-        if self._is_ahead_of_disk:
+        if self._unsaved is not None:
+            engine = self.engine
             with self._database.reading() as db:
-                for part, blank in self.engine.blanks.items():
-                    self.engine.state[part] = saved_state.load_records(db, part, blank)
+                for part, numbers in self._unsaved.items():
+                    saved_state.revert(db, part, engine.state[part], numbers, engine.blanks[part])
                 self._channels.state = saved_state.load_channel_state(db)
-            self.engine.follow_roster()
-            self._is_ahead_of_disk = False
+            engine.state["site"]["due"][self._unsaved["site"]] = -np.inf  # As after a switch.
+            self._unsaved = None

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from daemon.files import read_csv, read_json
 from daemon.messages import MOST_MESSAGES, READINGS_SCHEMA
 from daemon.service.access import caller_of
+from daemon.service.api import Refused
 from daemon.service.embedded import Daemon
 from daemon.service.intake import OutOfStep, Upload
 from daemon.sources.sharing import with_shared_drivers
@@ -56,7 +57,11 @@ def readings_routes(daemon: Daemon) -> APIRouter:
         refusals = [Refusal(position=each.line, reason=each.reason) for each in batch.rejected]
         return Receipt(accepted=batch.accepted, rejected=refusals)
 
-    @routes.post("/readings", openapi_extra={"requestBody": _BODY})
+    @routes.post(
+        "/readings",
+        openapi_extra={"requestBody": _BODY},
+        responses={422: {"model": Receipt | Refused}},
+    )
     async def post_readings(
         request: Request,
         response: Response,

@@ -2,19 +2,19 @@
 
 import json
 from collections.abc import Iterable
-from functools import cache
+from itertools import groupby
+from operator import itemgetter
 from sqlite3 import Connection
 from typing import Any
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from daemon.engine import joined
 from daemon.roster import Roster, grown
 from daemon.snapshots import layout_of, restore
 from stream_ops.compiled import Array
 from stream_ops.rows import POINT
-
-_layout_text = cache(layout_of)
 
 
 def save_names(db: Connection, roster: Roster) -> None:
@@ -32,6 +32,12 @@ def load_names(db: Connection, roster: Roster) -> None:
     )
 
 
+def digests(records: Array, numbers: Iterable[int]) -> Array:
+    """To tell which have changed, without keeping a copy of them."""
+    as_bytes, size = records.view(np.uint8).data, records.itemsize
+    return np.array([xxh3_64_intdigest(as_bytes[n * size : (n + 1) * size]) for n in numbers], "u8")
+
+
 def save_records(db: Connection, part: str, records: Array, numbers: Iterable[int]) -> None:
     layout = _layout_number(db, records.dtype)
     as_bytes = records.view(np.uint8).reshape(len(records), records.dtype.itemsize)
@@ -45,14 +51,26 @@ def save_records(db: Connection, part: str, records: Array, numbers: Iterable[in
 def load_records(db: Connection, part: str, blank: Array) -> Array:
     (last,) = db.execute("SELECT max(number) FROM state WHERE part = ?", [part]).fetchone()
     records = grown(blank[:0], 0 if last is None else last + 1, blank)
-    for layout, text in db.execute("SELECT id, layout FROM layouts").fetchall():
-        found = db.execute(
-            "SELECT number, record FROM state WHERE part = ? AND layout = ?", [part, layout]
-        )
-        while some := found.fetchmany(4096):
-            numbers, data = zip(*some, strict=True)
-            records[list(numbers)] = restore(b"".join(data), text, blank)
+    _read_into(records, db, blank, "part = ?", part)
     return records
+
+
+def revert(db: Connection, part: str, records: Array, numbers: list[int], blank: Array) -> None:
+    """Put some records back as they are stored."""
+    records[numbers] = blank
+    condition = "part = ? AND number IN (SELECT value FROM json_each(?))"
+    _read_into(records, db, blank, condition, part, json.dumps(numbers))
+
+
+def _read_into(records: Array, db: Connection, blank: Array, condition: str, *values: str) -> None:
+    layouts = dict(db.execute("SELECT id, layout FROM layouts"))
+    whole = f"V{blank.itemsize}"  # Copying field by field is several times slower.
+    found = db.execute(f"SELECT layout, number, record FROM state WHERE {condition}", values)
+    while some := found.fetchmany(1024):
+        for layout, own in groupby(sorted(some), itemgetter(0)):
+            _, numbers, data = zip(*own, strict=True)
+            stored = restore(b"".join(data), layouts[layout], blank)
+            records.view(whole)[list(numbers)] = stored.view(whole)
 
 
 def save_channel_state(db: Connection, state: dict[str, Any], keys: Iterable[str]) -> None:
@@ -91,7 +109,7 @@ def drop_pending(db: Connection, last: int) -> None:
 
 
 def _layout_number(db: Connection, dtype: np.dtype[Any]) -> int:
-    text = _layout_text(dtype)
+    text = layout_of(dtype)
     found = db.execute("SELECT id FROM layouts WHERE layout = ?", [text]).fetchone()
     added = (
         found or db.execute("INSERT INTO layouts VALUES (NULL, ?) RETURNING id", [text]).fetchone()

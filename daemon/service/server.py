@@ -11,6 +11,7 @@ from daemon.page.routes import page_routes
 from daemon.page.shell import shell_routes
 from daemon.service.api import create_app, status_routes
 from daemon.service.archive_routes import archive_routes
+from daemon.service.database import naming_write_failures
 from daemon.service.embedded import Daemon
 from daemon.service.gauges import Gauges
 from daemon.service.listener import Listener
@@ -23,9 +24,9 @@ from daemon.sources.feeds import Feeds
 def serve(settings: Settings, load: Load) -> None:
     settings.check_secrets()
     listener = Listener(settings)
-    with listener.socket:
+    with listener.socket, naming_write_failures(settings.data_dir):
         daemon = Daemon(settings)
-        feeds = Feeds(settings, daemon.intake.accept)
+        feeds = Feeds(settings, daemon.intake.accept, daemon.report)
         registry = daemon.counters.registry
         desk, duty = go_on_duty(daemon, daemon.switch, load, listener.access, registry)
         daemon.start()  # After the desk has closed the troubles of the last run.

@@ -132,7 +132,7 @@ def test_the_heartbeat_stops_when_delivery_or_evaluation_does(shift, inbox, othe
 def test_the_record_cannot_be_changed(shift, change):
     shift.move(2, A=100)
     with pytest.raises(sqlite3.IntegrityError, match="append-only"):
-        shift.query(change)
+        shift.change(change)
 
 
 def test_a_trouble_of_the_daemons_own_ends_with_its_restart(shift):

@@ -22,15 +22,15 @@ def test_a_failed_commit_leaves_no_trace_and_the_retry_counts(live, monkeypatch)
         patch.setattr(archive, "add_alerts", full)
         with pytest.raises(sqlite3.OperationalError):
             live.feed(rows[10:11])
-    assert live.daemon.database.has_failed
+    assert live.daemon.database.failure
     live.feed(rows[10:])
     assert live.flags == ["ok"] * 12
-    assert not live.daemon.database.has_failed
+    assert not live.daemon.database.failure
 
 
 def test_a_newer_archive_is_refused_by_its_format(tmp_path):
     live = Live(tmp_path)
-    live.query("PRAGMA user_version = 99")
+    live.change("PRAGMA user_version = 99")
     with pytest.raises(UserError, match="has format 99"):
         live.restart()
 

@@ -1,12 +1,13 @@
 """Each station's present state, as a subscriber can tell it from the output topics."""
 
+from collections.abc import Iterator
 from sqlite3 import Connection
 
 from daemon.alerts import Alert
 from daemon.forecaster import EXTRAPOLATION
 from daemon.kafka.outputs import Cleaned, Forecast
 from daemon.roster import Roster
-from daemon.service.status import StationStatus
+from daemon.service.status import StationStatus, rank
 from daemon.times import parse_time
 from stream_ops.vocabulary import FLAGS, HEALTH, NOTICES, SPIKE, TOO_LATE
 
@@ -59,18 +60,12 @@ class Board:
         db.executemany("INSERT OR REPLACE INTO board VALUES (?, ?)", changed)
         self._changed.clear()
 
-    def statuses(self, now: float) -> list[StationStatus]:
-        return [
-            status.model_copy(
-                update={
-                    "data": "ok"
-                    if status.last_time and "silent" not in status.health
-                    else "no data",
-                    "data_age_s": status.last_time and round(now - parse_time(status.last_time), 3),
-                }
-            )
-            for status in [*self._statuses.values()]
-        ]
+    def statuses(self, now: float) -> Iterator[StationStatus]:
+        return (_as_of(status, now) for status in sorted([*self._statuses.values()], key=rank))
+
+    def status_of(self, number: int, now: float) -> StationStatus:
+        site, station = self._roster.names(number)
+        return _as_of(self._statuses.get(number) or StationStatus(site=site, station=station), now)
 
     def _status(self, site: str, station: str) -> StationStatus:
         number = self._roster.station(self._roster.site(site), station)
@@ -78,3 +73,9 @@ class Board:
         if number not in self._statuses:
             self._statuses[number] = StationStatus(site=site, station=station)
         return self._statuses[number]
+
+
+def _as_of(status: StationStatus, now: float) -> StationStatus:
+    has_data = status.last_time and "silent" not in status.health
+    age_s = status.last_time and round(now - parse_time(status.last_time), 3)
+    return status.model_copy(update={"data": "ok" if has_data else "no data", "data_age_s": age_s})

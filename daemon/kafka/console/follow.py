@@ -1,8 +1,8 @@
 """Following the output topics into the archive, and serving it."""
 
 import asyncio
-import sqlite3
 import time
+from contextlib import closing
 from typing import cast
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
@@ -22,10 +22,10 @@ from daemon.page.routes import page_routes
 from daemon.page.shell import shell_routes
 from daemon.service.api import create_app, status_routes
 from daemon.service.archive_routes import archive_routes
+from daemon.service.database import naming_write_failures
 from daemon.service.listener import Listener
 from daemon.service.reloading import Load
 from daemon.settings import Settings
-from stream_ops.errors import UserError
 
 RECORDS_AT_A_TIME = 2000
 ASK_BROKER_S = 5.0
@@ -44,16 +44,13 @@ class Console:
         )
 
     def run(self) -> None:
-        try:
-            with explaining_failures(self._settings.kafka):
-                asyncio.run(self._follow())
-        except sqlite3.Error as error:
-            raise UserError(
-                f"cannot write {self._filing.database.path}: {error}. "
-                "The next start goes on from what was stored"
-            ) from None
-        finally:
-            self._filing.database.close()
+        settings, database = self._settings, self._filing.database
+        with (
+            closing(database),
+            naming_write_failures(settings.data_dir),
+            explaining_failures(settings.kafka),
+        ):
+            asyncio.run(self._follow())
 
     async def _follow(self) -> None:
         kafka, stopping = self._settings.kafka, stop_signal()
@@ -128,7 +125,7 @@ class Console:
     def _serve(self, host: ConsoleHost) -> Desk:
         filing, listener = self._filing, self._listener
         desk, duty = go_on_duty(host, host.switch, self._load, listener.access, self._registry)
-        routes = [archive_routes(filing), status_routes(filing, self._registry), duty]
+        routes = [archive_routes(filing), status_routes(host, self._registry), duty]
         app = create_app([*routes, page_routes(host)], listener.access, self._problem)
         app.include_router(shell_routes())
         listener.serve_in_thread(app, f"with data in {self._settings.data_dir}")

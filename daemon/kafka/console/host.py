@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError
@@ -15,6 +15,7 @@ from daemon.kafka.console.filing import Filing
 from daemon.kafka.notes import Operated, with_note
 from daemon.kafka.publisher import Publisher
 from daemon.kafka.topics import Topics
+from daemon.service.status import StationStatus
 from daemon.settings import Settings
 
 ASK_S = 5.0
@@ -32,7 +33,7 @@ class ConsoleHost:
         own_problem: Callable[[], str | None],
     ) -> None:
         self.settings, self.database, self.roster = settings, filing.database, filing.roster
-        self.statuses, self.report, self.clock = filing.statuses, filing.report, time.time
+        self.report, self.clock = filing.report, time.time
         self._filing, self._topics, self._publisher = filing, topics, publisher
         self._own_problem, self._loop = own_problem, asyncio.get_running_loop()
         self._offsets: dict[int, int] = {}
@@ -42,6 +43,12 @@ class ConsoleHost:
     @property
     def alert_commits(self) -> int:
         return self._filing.alert_commits
+
+    def statuses(self, limit: int) -> Iterator[StationStatus]:
+        return self._filing._board.statuses(time.time())
+
+    def status_of(self, station: int) -> StationStatus:
+        return self._filing._board.status_of(station, time.time())
 
     def switch(self, settings: Settings) -> None:
         self.settings = settings
