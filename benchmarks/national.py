@@ -9,6 +9,7 @@ and sent the next round. A round ends when its forecasts are stored, or on the b
 
 import argparse
 import json
+import re
 import secrets
 import time
 from contextlib import contextmanager
@@ -25,13 +26,19 @@ from daemon.messages import MOST_MESSAGES
 PARTITIONS = 12
 
 
+def clocks(process):
+    return time.perf_counter(), cpu_seconds(process)
+
+
 class Figures(dict):
+    def note(self, name, began, ended):
+        self[f"{name}, s"], self[f"{name}, CPU s"] = ended[0] - began[0], ended[1] - began[1]
+
     @contextmanager
     def timing(self, name, process):
-        cpu_s, began = cpu_seconds(process), time.perf_counter()
+        began = clocks(process)
         yield
-        self[f"{name}, s"] = time.perf_counter() - began
-        self[f"{name}, CPU s"] = cpu_seconds(process) - cpu_s
+        self.note(name, began, clocks(process))
 
     def note_peak(self, name, process):
         status = Path(f"/proc/{process.process.pid}/status").read_text()
@@ -39,17 +46,17 @@ class Figures(dict):
 
 
 def await_forecasts(process, readings):
-    """A scrape is work for the daemon, so it is asked only once it has gone quiet."""
+    """The clocks when they were done. A scrape is work too, so it waits for the daemon to rest."""
     while True:
-        before = cpu_seconds(process)
+        before = clocks(process)
         time.sleep(0.5)
-        is_quiet = cpu_seconds(process) - before < 0.04
-        if (
-            is_quiet
-            and process.total("readings_total") >= readings
-            and not process.total("forecast_backlog")
-        ):
-            return
+        if cpu_seconds(process) - before[1] < 0.06:
+            samples = dict(re.findall(r"(?m)^slopewatch_(\w+) (.+)", process.get("/metrics").text))
+            if (
+                float(samples["messages_total"]) >= readings
+                and samples["forecast_backlog"] == "0.0"
+            ):
+                return before
 
 
 @contextmanager
@@ -80,14 +87,16 @@ def embedded(watched, latest, copies, folder, with_history):
         with figures.timing("Restore", process):
             process.ready()
         await_forecasts(process, 0)
-        with figures.timing("Round", process):
-            post_round(process, rows)
-            await_forecasts(process, 1)
+        began = clocks(process)
+        post_round(process, rows)
+        figures.note("Round", began, await_forecasts(process, len(rows)))
         figures["Forecasts"] = process.total("forecasts_total")
         place = {name: rows[-1][name] for name in ("site", "station")}
         for path, query in (("/metrics", {}), ("/page/overview", {}), ("/page/station", place)):
             with figures.timing(path, process):
                 process.get(path, **query).raise_for_status()
+        with figures.timing("At rest", process):
+            time.sleep(10)
         figures.note_peak("Restored", process)
     return figures
 
@@ -105,13 +114,17 @@ def kafka(watched, latest, copies, folder, address):
         with figures.timing("Restore", process):
             process.ready()
         cluster.await_commit()
-        with figures.timing("Round", process):
-            cluster.send(messages)
-            await_forecasts(process, sum(row["displacement_mm"] is not None for row in rows))
-            cluster.await_commit()
+        await_forecasts(process, 0)
+        began = clocks(process)
+        cluster.send(messages)
+        figures.note("Round", began, await_forecasts(process, len(rows)))
+        with figures.timing("Next two checkpoints", process):
+            time.sleep(2 * cluster.settings.kafka.checkpoint_s)
         figures["Forecasts"] = process.total("forecasts_total")
         with figures.timing("/metrics", process):
             process.get("/metrics").raise_for_status()
+        with figures.timing("At rest", process):
+            time.sleep(10)
         figures.note_peak("Restored", process)
     return figures
 

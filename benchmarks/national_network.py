@@ -8,6 +8,7 @@ from contextlib import closing
 import polars as pl
 from live import Live
 
+from daemon.annexes import is_per_site
 from daemon.kafka.checkpoints import Checkpoints
 from daemon.kafka.partition import Partition
 from daemon.kafka.snapshots import take_snapshots
@@ -72,7 +73,7 @@ def copy_partitions(watched, cluster, copies):
         for site, name in enumerate(roster.sites):
             own = homes.setdefault(cluster.topics.home_of(f"{name}/{copy}"), {})
             own[f"{name}/{copy}"] = site
-    terms = Terms(pack_settings(cluster.settings), watched.models.live.bundle.version)
+    terms = Terms(pack_settings(cluster.settings), watched.models.version)
     for number, sites in homes.items():
         partition = Partition(cluster.topics, number, terms, Roster(cluster.settings))
         stations = []
@@ -85,7 +86,7 @@ def copy_partitions(watched, cluster, copies):
             (partition.forecasts.settled, watched.forecasting.forecaster.state),
         ):
             for part, records in originals.items():
-                numbers = [*sites.values()] if part.startswith("site") else stations
+                numbers = [*sites.values()] if is_per_site(part) else stations
                 state[part] = records.take(numbers, mode="clip") if len(records) else records
         for stage in Checkpoints([]).next(take_snapshots(partition, everything=True), 0):
             cluster.send({("state", number): stage})

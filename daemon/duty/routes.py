@@ -15,7 +15,7 @@ from daemon.duty.entering import enter
 from daemon.duty.preview import preview
 from daemon.entries import Entry
 from daemon.incident.export import export_incident
-from daemon.service import archive
+from daemon.service import listings
 from daemon.service.access import caller_of
 from daemon.service.archive_routes import PAGE, Cursor, Limit
 from daemon.service.reloading import Reloader
@@ -51,7 +51,7 @@ def duty_routes(desk: Desk, reloader: Reloader) -> APIRouter:
     ) -> list[dict[str, Any]]:
         """Operators' entries, oldest first."""
         with host.database.reading() as db:
-            return archive.logged_after(db, "entries", site, cursor, limit)
+            return listings.logged_after(db, "entries", site, cursor, limit)
 
     @routes.get("/deliveries")
     def deliveries(
@@ -59,7 +59,7 @@ def duty_routes(desk: Desk, reloader: Reloader) -> APIRouter:
     ) -> list[dict[str, Any]]:
         """What became of each message to a receiver, oldest first."""
         with host.database.reading() as db:
-            return archive.logged_after(db, "deliveries", site, cursor, limit)
+            return listings.logged_after(db, "deliveries", site, cursor, limit)
 
     @routes.get("/pages")
     def pages(site: str | None = None) -> list[OpenAlarm]:

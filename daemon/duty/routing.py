@@ -7,6 +7,7 @@ from daemon.alerts import Alert
 from daemon.duty import outbox
 from daemon.duty.alarms import Alarm, open_alarms, raise_alarm, shelved_until
 from daemon.duty.settings import DutySettings, Receiver
+from daemon.service.archive import alerts_after
 from daemon.times import parse_time
 from stream_ops.units import MINUTE
 from stream_ops.vocabulary import LEVELS, ORANGE
@@ -30,10 +31,7 @@ def is_for(receiver: Receiver, alarm: Alarm) -> bool:
 def route_new_alerts(db: Connection, settings: DutySettings, now: float) -> int:
     """Turn the archive's new alerts into alarms and letters. Return how many were read."""
     cursor, began = db.execute("SELECT * FROM duty_position").fetchone()
-    found = db.execute(
-        "SELECT cursor, event FROM alerts WHERE cursor > ? ORDER BY cursor LIMIT ?",
-        [cursor, ALERTS_AT_A_TIME],
-    ).fetchall()
+    found = alerts_after(db, cursor, ALERTS_AT_A_TIME)
     for _, event in found:
         alert = Alert.model_validate_json(event)
         if alert.historical:

@@ -13,7 +13,7 @@ from daemon.replay import tables
 from daemon.replay.fans import FANS_A_STATION
 from daemon.replay.summary import summarise
 from daemon.report.page import write_report
-from daemon.service.archive import JUDGED_NUMBERS, settings_json
+from daemon.service.archive import INPUTS_AT_SITE, JUDGED_NUMBERS, leads_of, settings_json
 from daemon.service.retention import expired_before
 from daemon.settings import Settings, velocity_thresholds
 from daemon.times import parse_time, when
@@ -34,7 +34,7 @@ def export_incident(db: Connection, site: str, start: str, end: str, out: Path) 
     period = _period(start, end, settings.site(site).zone)
     scope = [site, *period]
     events = db.execute(
-        "SELECT event FROM alerts WHERE json_extract(event, '$.site') = ? ORDER BY cursor", [site]
+        "SELECT event FROM alerts WHERE event ->> 'site' = ? ORDER BY cursor", [site]
     )
     every_alert = [Alert.model_validate_json(event) for (event,) in events]
     alerts = [*filter(period.holds, every_alert)]
@@ -42,7 +42,7 @@ def export_incident(db: Connection, site: str, start: str, end: str, out: Path) 
         db,
         "SELECT ?1 AS site, (SELECT name FROM stations WHERE id = station) AS station, time, "
         f"received, flag, level, {', '.join(JUDGED_NUMBERS)} FROM inputs "
-        f"WHERE {AT_SITE} AND flag IS NOT NULL AND {DURING} ORDER BY time, position",
+        f"WHERE {INPUTS_AT_SITE} AND flag IS NOT NULL AND {DURING} ORDER BY time, position",
         scope,
     )
     entries = _table(db, f"SELECT * FROM entries WHERE site = ?1 AND {DURING}", scope)
@@ -100,7 +100,7 @@ def export_incident(db: Connection, site: str, start: str, end: str, out: Path) 
 
 
 def _latest_settings(db: Connection, site: str) -> Settings:
-    query = f"SELECT settings FROM inputs WHERE {AT_SITE} ORDER BY position DESC LIMIT 1"
+    query = f"SELECT settings FROM inputs WHERE {INPUTS_AT_SITE} ORDER BY position DESC LIMIT 1"
     found = db.execute(query, [site]).fetchone()
     if found is None:
         raise UserError(f"the archive has nothing from a site named {site!r}")
@@ -138,14 +138,14 @@ def _fans(db: Connection, scope: list[Any]) -> pl.DataFrame:
         "row_number() OVER (PARTITION BY station ORDER BY origin DESC) - 1 AS back, "
         "count(*) OVER (PARTITION BY station) AS total "
         f"FROM forecasts JOIN stations ON id = station "
-        f"WHERE {AT_SITE} AND origin BETWEEN ?2 AND ?3) "
+        f"WHERE {AT_SITE} AND NOT is_second AND origin BETWEEN ?2 AND ?3) "
         f"WHERE back % max(length(leads) / 32, total / {FANS_A_STATION}) = 0 ORDER BY origin",
         scope,
     )
     rows = [
         (scope[0], station, origin, model, *lead)
         for station, origin, model, leads in origins
-        for lead in np.frombuffer(leads, "<f8").reshape(-1, 4).tolist()
+        for lead in leads_of(leads).tolist()
     ]
     names = ["site", "station", "origin", "model", "time", *tables.QUANTILES]
     table = pl.DataFrame(rows, names, orient="row")

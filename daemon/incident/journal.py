@@ -76,8 +76,7 @@ def _inputs(db: Connection, site: str, until: float) -> Iterator[dict[str, Any]]
     for version, kind, station, *numbers in db.execute(
         f"SELECT settings, kind, stations.name, {', '.join(NUMBERS)} FROM inputs "
         "LEFT JOIN stations ON stations.id = station "
-        "WHERE inputs.site = (SELECT id FROM sites WHERE name = ?) "
-        "AND received <= ? ORDER BY sequence, position",
+        f"WHERE {archive.INPUTS_AT_SITE} AND received <= ?2 ORDER BY sequence, position",
         [site, until],
     ):
         given = {name: x for name, x in zip(NUMBERS, numbers, strict=True) if x is not None}

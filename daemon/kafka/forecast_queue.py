@@ -21,6 +21,11 @@ from daemon.provenance import stamp
 from daemon.roster import Roster, grown
 from daemon.service.forecasting import POINTS_AT_A_TIME
 from stream_ops.compiled import Array
+from stream_ops.rows import SHIFT
+
+MOST_STALLED_POINTS = 200_000
+"""While inference hangs, later points are given up, or the worker would run out of memory and its
+alerts would end too. They become a gap in the windows."""
 
 
 @dataclass(frozen=True)
@@ -36,17 +41,22 @@ class ForecastQueue:
         self.blanks = blank_state()
         self.settled = {part: blank[:0] for part, blank in self.blanks.items()}
         """The state as it was before the first pending point."""
-        self._roster = roster
+        self.is_stalled = False
+        self._roster, self._size = roster, 0
         self._forecaster: Forecaster | None = None
         self._packed_settings = ""
 
     def add(self, terms: Terms, points: Array) -> None:
+        if self.is_stalled and self._size >= MOST_STALLED_POINTS:
+            # A shift is a correction to the window so far, which would be wrong without it.
+            points = points[points["kind"] == SHIFT]
         if len(points):
             self.pending.append((terms, points))
+            self._size += len(points)
 
     @property
     def has_full_job(self) -> bool:
-        return sum(len(points) for _, points in self.pending) >= POINTS_AT_A_TIME
+        return self._size >= POINTS_AT_A_TIME
 
     def next_job(self) -> Job:
         terms, parts, count = self.pending[0][0], [], 0
@@ -79,4 +89,5 @@ class ForecastQueue:
             self.settled[part].view(whole)[numbers] = records.view(whole)[numbers]
         for _ in range(job.entries):
             self.pending.popleft()
+        self._size -= len(job.points)
         return [*map(int, np.unique(job.points["site"]))]

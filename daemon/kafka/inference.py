@@ -76,6 +76,8 @@ class Inference:
             is_stalled = time.time() - self.worked_at > STALLED_S
             await worker.raise_alerts(stall_alerts(was_stalled, is_stalled, time.time()))
             was_stalled = is_stalled
+            for holding in worker.held.values():
+                holding.partition.forecasts.is_stalled = is_stalled
 
     async def _forecast(self, partition: Partition, worker: Worker) -> bool:
         queue = partition.forecasts

@@ -1,8 +1,8 @@
-"""The record of what came in and what went out. Rows are only ever added."""
+"""The record of what came in and what went out. Rows are never changed."""
 
 from collections.abc import Iterable
 from sqlite3 import Connection
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +11,19 @@ from daemon.entries import Entered
 from daemon.forecaster import Forecasts
 from daemon.messages import ChannelValue, Rejection
 from daemon.offline import is_displacement
-from daemon.times import iso
 from stream_ops.compiled import Array
 from stream_ops.errors import UserError
 from stream_ops.rows import CHANNELS, INPUT_KINDS
 from stream_ops.vocabulary import FLAGS, LEVELS
 
 JUDGED_NUMBERS = ("raw_mm", "clean_mm", "offset_mm", "velocity_mm_per_day", "failure_time")
+INPUTS_AT_SITE = """position IN (
+    SELECT position FROM inputs WHERE flag IS NOT NULL AND station IN
+        (SELECT stations.id FROM stations JOIN sites ON sites.id = site WHERE sites.name = ?1)
+    UNION ALL
+    SELECT position FROM inputs WHERE flag IS NULL AND site = (SELECT id FROM sites WHERE name = ?1)
+)"""
+"""A condition on `inputs`, given a site's name. It goes by two indexes, to spare a third."""
 
 
 def add_inputs(
@@ -116,60 +122,9 @@ def alerts_after(db: Connection, cursor: int, limit: int) -> list[tuple[int, str
     return [(number, f'{{"cursor":{number},{event[1:]}') for number, event in found]
 
 
-def rejected_after(db: Connection, cursor: int, limit: int) -> list[dict[str, Any]]:
-    query = "SELECT * FROM rejected WHERE cursor > ? ORDER BY cursor LIMIT ?"
-    return objects(db, query, [cursor, limit], times=["received"])
-
-
-def logged_after(
-    db: Connection,
-    table: Literal["entries", "deliveries"],
-    site: str | None,
-    cursor: int,
-    limit: int,
-) -> list[dict[str, Any]]:
-    query = (
-        f"SELECT * FROM {table} WHERE cursor > ?1 AND (?2 IS NULL OR site = ?2) ORDER BY 1 LIMIT ?3"
-    )
-    times = ["time", "received"] if table == "entries" else ["time"]
-    return objects(db, query, [cursor, site, limit], times)
-
-
-def readings_after(db: Connection, station: int, time: float, limit: int) -> list[dict[str, Any]]:
-    query = (
-        f"SELECT time, received, flag, level, {', '.join(JUDGED_NUMBERS)} FROM inputs "
-        "WHERE flag IS NOT NULL AND station = ? AND time > ? ORDER BY time, position LIMIT ?"
-    )
-    return objects(db, query, [station, time, limit], ["time", "received", "failure_time"])
-
-
-def latest_forecasts(
-    db: Connection, station: int, step: str | None, limit: int
-) -> list[dict[str, Any]]:
-    """With no `step`, those at the site's own."""
-    query = (
-        "SELECT origin, step, model, offset_mm, leads FROM forecasts "
-        "WHERE station = ? AND coalesce(step = ?, NOT is_second) ORDER BY origin DESC LIMIT ?"
-    )
-    forecasts = objects(db, query, [station, step, limit], times=["origin"])
-    for forecast in forecasts:
-        leads = np.frombuffer(forecast["leads"], "<f8").reshape(-1, 4).round(3).tolist()
-        forecast["leads"] = [
-            {"time": iso(time), "p10_mm": p10, "p50_mm": p50, "p90_mm": p90}
-            for time, p10, p50, p90 in leads
-        ]
-    return forecasts
-
-
-def objects(
-    db: Connection, query: str, values: list[Any], times: list[str]
-) -> list[dict[str, Any]]:
-    found = db.execute(query, values)
-    names = [column[0] for column in found.description]
-    items = [dict(zip(names, row, strict=True)) for row in found]
-    for item in items:
-        item.update({name: iso(item[name]) for name in times if item[name] is not None})
-    return items
+def leads_of(packed: bytes) -> Array:
+    """A stored forecast as [lead, (time, p10, p50, p90)]."""
+    return np.frombuffer(packed, "<f8").reshape(-1, 4)
 
 
 def _named(names: Iterable[str | None], numbers: Array) -> Array:

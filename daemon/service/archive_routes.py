@@ -11,7 +11,7 @@ from sse_starlette import EventSourceResponse
 
 from daemon.alerts import Alert
 from daemon.roster import Roster
-from daemon.service import archive
+from daemon.service import archive, listings
 from daemon.service.database import Database
 from daemon.times import parse_time
 
@@ -89,7 +89,7 @@ def _alert_routes(daemon: Archiving) -> APIRouter:
     def rejected(cursor: Cursor = 0, limit: Limit = PAGE) -> list[dict[str, Any]]:
         """Messages that were set aside, each with its reason, oldest first."""
         with daemon.database.reading() as db:
-            return archive.rejected_after(db, cursor, limit)
+            return listings.rejected_after(db, cursor, limit)
 
     return routes
 
@@ -107,7 +107,7 @@ def _series_routes(daemon: Archiving) -> APIRouter:
         except ValueError as error:
             raise HTTPException(422, f"after: {error}") from None
         with daemon.database.reading() as db:
-            return archive.readings_after(
+            return listings.readings_after(
                 db, station_number(daemon.roster, site, station), start, limit
             )
 
@@ -120,7 +120,7 @@ def _series_routes(daemon: Archiving) -> APIRouter:
     ) -> list[dict[str, Any]]:
         """A station's latest forecasts, newest first: at its site's step, or one such as `1mo`."""
         with daemon.database.reading() as db:
-            return archive.latest_forecasts(
+            return listings.latest_forecasts(
                 db, station_number(daemon.roster, site, station), step, limit
             )
 

@@ -4,7 +4,6 @@ The copy is itself a data folder, so to restore it is to run on it. A file alone
 beside another archive's log, which SQLite would apply to it.
 """
 
-import os
 import sqlite3
 import tempfile
 from contextlib import closing
@@ -14,6 +13,7 @@ from daemon.alerts import daemon_alert
 from daemon.service import archive
 from daemon.service.database import FILE_NAME, explained, reading_folder
 from daemon.times import when
+from model_registry.store import sync_folder
 from stream_ops.errors import UserError
 
 SWITCH, MADE, RESTORED = "backup", "made", "restored"
@@ -35,7 +35,7 @@ def back_up(folder: Path, out: Path, now: float) -> None:
             except sqlite3.Error as error:
                 raise UserError(f"cannot back up {path} to {out}: {explained(error)}") from None
         copy.rename(out)
-    _flush(out.parent)
+    sync_folder(out.parent)
 
 
 def announce_restore(db: sqlite3.Connection, now: float) -> None:
@@ -72,13 +72,3 @@ def _copy(path: Path, to: Path, now: float) -> None:
         if path.name == FILE_NAME:
             with copy:
                 archive.add_switch(copy, now, SWITCH, MADE)
-
-
-def _flush(folder: Path) -> None:
-    """A rename is on disk only when its folder is. Windows cannot open a folder."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

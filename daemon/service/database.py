@@ -18,10 +18,12 @@ RECORD = (
     *("inputs", "channel_values", "entries", "rejected", "settings", "switches"),
     *("alerts", "forecasts", "deliveries"),
 )
-AGED_BY = dict.fromkeys(("inputs", "channel_values", "rejected"), "received") | {
-    "forecasts": "origin"
+AGED_BY = {
+    **dict.fromkeys(("inputs", "channel_values", "rejected"), "received"),
+    "delivered": "received",  # Only a console has it.
+    "forecasts": "origin",
 }
-"""The part of the record that a retention may delete, and the time that gives a row its age."""
+"""What a retention may delete, and the time that gives a row its age."""
 OLDEST_SQLITE = (3, 38)
 PROBE_BYTES = 8 * 2**20
 KEPT_LOG_BYTES = 256 * 2**20
@@ -69,7 +71,6 @@ def _view_of(path: Path) -> sqlite3.Connection:
 
 
 def _append_only() -> Iterator[str]:
-    yield "CREATE TABLE expired (name TEXT PRIMARY KEY, before REAL NOT NULL);"
     refuse = "BEGIN SELECT RAISE(ABORT, 'the record is append-only'); END;"
     for table in RECORD:
         expired = (

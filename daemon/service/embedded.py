@@ -46,7 +46,7 @@ class Daemon:
             self.roster,
             self._took,
             clock,
-            lambda: self.models.live.bundle.version,
+            lambda: self.models.version,
         )
         self.forecasting = Forecasting(
             settings, self.database, self.roster, self.models, self._forecast

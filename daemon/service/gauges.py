@@ -44,11 +44,11 @@ class Gauges(Collector):
 
     def _pipeline(self) -> Iterator[GaugeMetricFamily]:
         daemon = self._daemon
-        live = daemon.models.live
         model = _gauge(
-            "model_info", "The live bundle and the provider in use.", "bundle", "provider"
+            "model_info", "Each live bundle, and the provider in use.", "bundle", "provider"
         )
-        model.add_metric([live.bundle.version, live.provider], 1)
+        for live in daemon.models.serving:
+            model.add_metric([live.bundle.version, live.provider], 1)
         yield model
         for name, meaning, value in (
             ("forecast_backlog", "Batches that await forecasting.", daemon.forecast_backlog()),

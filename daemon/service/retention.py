@@ -15,8 +15,9 @@ def expire_some(database: Database, retention: Retention, now: float) -> bool:
         return False
     with database.reading() as db:
         present = min(now, _latest_reading_time(db))
+        tables = AGED_BY.keys() & {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
     has_deleted = False
-    for table in AGED_BY:
+    for table in sorted(tables):
         if kept := retention.forecasts if table == "forecasts" else retention.readings:
             with database.writing() as db:
                 has_deleted |= _expire(db, table, present - kept.seconds)

@@ -19,6 +19,7 @@ CREATE TABLE inputs (
     velocity_mm_per_day REAL, failure_time REAL
 );
 CREATE INDEX inputs_by_station ON inputs (station, time) WHERE flag IS NOT NULL;
+CREATE INDEX other_inputs_by_site ON inputs (site) WHERE flag IS NULL;
 CREATE INDEX drivers_by_site ON inputs (site, time)
     WHERE coalesce(rainfall_mm, rainfall_total_mm, reservoir_level_m) IS NOT NULL;
 CREATE TABLE channel_values (
@@ -41,10 +42,11 @@ CREATE TABLE rejected (
     cursor INTEGER PRIMARY KEY, received REAL NOT NULL,
     source TEXT NOT NULL, line INTEGER NOT NULL, reason TEXT NOT NULL, message TEXT NOT NULL
 );
--- Which settings and which bundle were in force from which input on.
+-- Which settings and which bundle were in force from which input on; and backups made and restored.
 CREATE TABLE switches (time REAL NOT NULL, after_position INTEGER, what TEXT NOT NULL, value TEXT);
 
 CREATE TABLE alerts (cursor INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, event TEXT NOT NULL);
+CREATE INDEX alerts_by_site ON alerts (event ->> 'site');
 -- `leads` is little-endian float64: time, p10, p50 and p90 for each lead.
 CREATE TABLE forecasts (
     station INTEGER NOT NULL, origin REAL NOT NULL,
@@ -53,6 +55,8 @@ CREATE TABLE forecasts (
     is_second INTEGER NOT NULL  -- A monthly one, beside those at the site's own step.
 );
 CREATE INDEX forecasts_by_station ON forecasts (station, origin);
+-- For each table that a retention has cut, the age before which rows may be missing.
+CREATE TABLE expired (name TEXT PRIMARY KEY, before REAL NOT NULL);
 
 CREATE TABLE layouts (id INTEGER PRIMARY KEY, layout TEXT NOT NULL UNIQUE);
 CREATE TABLE state (

@@ -3,9 +3,7 @@
 import logging
 import math
 import sys
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from importlib.resources import files
 from sqlite3 import Connection
 from typing import Any
 
@@ -23,7 +21,6 @@ from daemon.messages import ChannelValue, Rejection
 from daemon.roster import Roster
 from daemon.service import archive, saved_state
 from daemon.service.database import Database
-from daemon.service.status import StationStatus
 from daemon.settings import Settings
 from daemon.times import parse_time
 from stream_ops import rows
@@ -47,19 +44,15 @@ class Filing:
         self.roster = Roster(settings.model_copy(update={"most_stations": sys.maxsize}))
         self.alert_commits = 0
         self._prefix = settings.kafka.prefix
-        with self.database.writing() as db:
-            for statement in (files(__package__) / "tables.sql").read_text("utf-8").split(";"):
-                db.execute(statement)
+        self.database.ensure_tables(__package__)
+        with self.database.reading() as db:
             saved_state.load_names(db, self.roster)
-            self._board = Board(db, self.roster)
+            self.board = Board(db, self.roster)
 
     def positions(self) -> dict[tuple[str, int], int]:
         with self.database.reading() as db:
             found = db.execute("SELECT * FROM topic_positions")
             return {(topic, partition): next_offset for topic, partition, next_offset in found}
-
-    def statuses(self, limit: int) -> list[StationStatus]:
-        return self._board.statuses(time.time())
 
     def report(self, alerts: list[Alert]) -> None:
         """Alerts of the console's own, which go to its archive and its receivers."""
@@ -83,7 +76,7 @@ class Filing:
                 position = [f"{self._prefix}.{topic}", partition, some[-1].offset + 1]
                 db.execute("INSERT OR REPLACE INTO topic_positions VALUES (?, ?, ?)", position)
             saved_state.save_names(db, self.roster)
-            self._board.save(db)
+            self.board.save(db)
         self.alert_commits += any(topic == "alerts" for topic, _ in records)
 
     def _new_messages(
@@ -99,13 +92,14 @@ class Filing:
                 )
                 continue
             identity = message.id if isinstance(message, Alert) else message["id"]
-            if db.execute("INSERT OR IGNORE INTO delivered VALUES (?)", [identity]).rowcount:
+            filed = [identity, record.time]
+            if db.execute("INSERT OR IGNORE INTO delivered VALUES (?, ?)", filed).rowcount:
                 yield message
 
     def _file_alerts(self, db: Connection, alerts: list[Alert]) -> None:
         archive.add_alerts(db, alerts)
         for alert in alerts:
-            self._board.note_alert(alert)
+            self.board.note_alert(alert)
 
     def _file_cleaned(self, db: Connection, messages: list[Any]) -> None:
         readings = []
@@ -123,7 +117,7 @@ class Filing:
                 )
             else:
                 readings.append(message)
-                self._board.note_reading(message)
+                self.board.note_reading(message)
         columns = [*map(self._as_row, readings)]
         inputs, judged = np.zeros(len(columns), rows.INPUT), np.zeros(len(columns), rows.JUDGED)
         for records in (inputs, judged):
@@ -151,7 +145,7 @@ class Filing:
     def _file_forecasts(self, db: Connection, forecasts: list[Forecast]) -> None:
         for each in forecasts:
             if not each["is_second"]:
-                self._board.note_forecast(each)
+                self.board.note_forecast(each)
             station = self.roster.station(self.roster.site(each["site"]), each["station"])
             times = [*map(parse_time, each["times"])]
             leads = np.array([times, each["p10_mm"], each["p50_mm"], each["p90_mm"]]).T

@@ -45,10 +45,10 @@ class ConsoleHost:
         return self._filing.alert_commits
 
     def statuses(self, limit: int) -> Iterator[StationStatus]:
-        return self._filing._board.statuses(time.time())
+        return self._filing.board.statuses(time.time())
 
     def status_of(self, station: int) -> StationStatus:
-        return self._filing._board.status_of(station, time.time())
+        return self._filing.board.status_of(station, time.time())
 
     def switch(self, settings: Settings) -> None:
         self.settings = settings

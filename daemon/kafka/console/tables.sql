@@ -5,5 +5,5 @@ CREATE TABLE IF NOT EXISTS topic_positions (
     PRIMARY KEY (topic, partition)
 );
 -- Delivery is at least once.
-CREATE TABLE IF NOT EXISTS delivered (id TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS delivered (id TEXT NOT NULL UNIQUE, received REAL NOT NULL);
 CREATE TABLE IF NOT EXISTS board (station INTEGER PRIMARY KEY, status TEXT NOT NULL);
