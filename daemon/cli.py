@@ -10,6 +10,7 @@ from daemon.commands import (
     console,
     demo,
     duty,
+    evaluate,
     incident,
     init,
     models,
@@ -49,6 +50,7 @@ for command in (
     simulate.simulate,
     train.train,
     scenarios.scenarios,
+    evaluate.evaluate,
 ):
     app.command()(command)
 app.add_typer(models.app, name="models")

@@ -52,7 +52,12 @@ def picture(
             for handle, label in zip(*panel.get_legend_handles_labels(), strict=True)
         }
         if keys:
-            figure.legend(keys.values(), keys, loc="outside upper center", ncols=min(len(keys), 6))
+            figure.legend(
+                keys.values(),
+                keys,
+                loc="outside upper center",
+                ncols=len(keys) if len(keys) <= 5 else 4,
+            )
         svg = io.BytesIO()
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return Picture(

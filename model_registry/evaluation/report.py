@@ -57,10 +57,18 @@ class Report:
 
 
 def lowest(rows: pl.DataFrame, within: str | None = None) -> frozenset[tuple[int, str]]:
-    """The cells that are least in their column, of all rows or of those that share `within`."""
+    """The cells that are least in their column, of all rows or those that share `within`.
+
+    Where all are equal, none is.
+    """
     number = pl.selectors.float().fill_nan(None)
-    is_least = rows.select(number == (number.min().over(within) if within else number.min()))
-    return frozenset((row, column.name) for column in is_least for row in column.arg_true())
+    is_least = (number == number.min()) & (number < number.max())
+    return marked(rows.select(is_least.over(within) if within else is_least))
+
+
+def marked(marks: pl.DataFrame) -> frozenset[tuple[int, str]]:
+    """The cells that are true."""
+    return frozenset((row, column.name) for column in marks for row in column.arg_true())
 
 
 def figure(value: object) -> str:

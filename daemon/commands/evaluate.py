@@ -1,0 +1,138 @@
+"""`slopewatch evaluate`."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from daemon.commands.history import cached_denoiser, require_train_extra, time_option
+from daemon.commands.options import Config, Files, Horizon, Sites
+from daemon.commands.train import Loss
+from stream_ops.errors import UserError
+
+_RAINFALL, _RESERVOIR = "Rainfall study", "Reservoir study, at a step of 1mo"
+
+
+def evaluate(
+    files: Files,
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", file_okay=False, help="Where the results are written.")
+    ],
+    step: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SPAN",
+            help="The forecast grid.",
+            show_default="6h, 1d, 7d or 1mo: the first that fits",
+        ),
+    ] = None,
+    horizon: Horizon = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Use no reading later than this.")
+    ] = None,
+    split: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME",
+            help="Learn up to this time, and score after it.",
+            show_default="70 % of the way; at 1mo, two years from the end",
+        ),
+    ] = None,
+    config: Config = None,
+    sites: Sites = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Makes a run repeatable.")] = 0,
+    budget: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SPAN",
+            help="About how much CPU time to spend on fitting.",
+            show_default="10min",
+            rich_help_panel=_RAINFALL,
+        ),
+    ] = None,
+    loss: Annotated[
+        Loss | None,
+        typer.Option(
+            help="For the middle forecast.", show_default="weighted", rich_help_panel=_RAINFALL
+        ),
+    ] = None,
+    protocol: Annotated[
+        Literal["paper", "causal", "both"] | None,
+        typer.Option(
+            help="The paper's way of scoring, or one that never looks ahead.",
+            show_default="both",
+            rich_help_panel=_RESERVOIR,
+        ),
+    ] = None,
+    runs: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=10_000,
+            help="Fits of each model, from different seeds.",
+            show_default="100",
+            rich_help_panel=_RESERVOIR,
+        ),
+    ] = None,
+    station: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="Study this station. May be repeated.",
+            show_default="all",
+            rich_help_panel=_RESERVOIR,
+        ),
+    ] = None,
+) -> None:
+    """Compare models and ways of training on a network's history: CSV files and a report."""
+    require_train_extra()
+
+    from daemon.progress import progress_bar
+    from daemon.settings import load_settings
+    from daemon.studies import check_out, history_on_a_grid, write_study
+    from stream_ops.grid import Span
+
+    settings = load_settings(config, step=step, horizon=horizon, sites_file=sites)
+    until_s, split_s = (
+        time_option("--until", until, settings),
+        time_option("--split", split, settings),
+    )
+    try:
+        budget_s = Span.parse(budget or "10min").seconds
+    except ValueError as error:
+        raise UserError(f"--budget: {error}") from error
+    check_out(out, files)
+    settings, history = history_on_a_grid(files, settings, until_s, seed)
+    if settings.step.months == 1:
+        if budget or loss or horizon:
+            typer.echo("--budget, --loss and --horizon do nothing at a step of 1mo.", err=True)
+        from model_registry.evaluation.reservoir import study as reservoir
+
+        report = reservoir.run_study(
+            history,
+            split_s=split_s,
+            runs=runs or 100,
+            protocols=("paper", "causal") if protocol in (None, "both") else (protocol,),
+            stations=station or [],
+            seed=seed,
+            progress=progress_bar,
+        )
+    else:
+        given = {"--protocol": protocol, "--runs": runs, "--station": station}
+        if named := ", ".join(name for name, value in given.items() if value):
+            raise UserError(f"{named}: only for a step of 1mo, and this one is {settings.step}")
+        from model_registry.evaluation.rainfall import study as rainfall
+        from model_registry.training.family import Recipe
+
+        report = rainfall.run_study(
+            history,
+            settings.step,
+            settings.leads,
+            split_s=split_s,
+            recipe=Recipe(seed, effort=budget_s, loss=(loss or Loss.weighted).value),
+            denoiser=cached_denoiser(os.cpu_count() or 1),
+            progress=progress_bar,
+        )
+    page = write_study(report, out)
+    typer.echo("\n".join([*report.summary, f"Open {page}"]))
