@@ -92,11 +92,18 @@ def train(
 
     settings = load_settings(config, step=step, horizon=horizon, sites_file=sites)
     until_s = time_option("--until", until, settings)
+    if settings.step.months == 1 and (families or loss != Loss.quantile):
+        raise UserError("a step of 1mo has models of its own: leave out --families and --loss")
     device = _device(settings.device)
     plan = Plan(_families(families), _budget_s(budget), began, jobs, seed, loss.value, device)
     history = load_history(files or [], settings, until_s, MOST_WINDOWS, seed)
     task = history, Registry(registry), settings.step, settings.horizon
-    verdict = retrain(*task, plan, cached_denoiser(jobs), progress_bar, shadow)
+    if settings.step.months == 1:
+        from model_registry.training.reservoir.retrain import retrain_monthly
+
+        verdict = retrain_monthly(*task, plan, progress_bar, shadow)
+    else:
+        verdict = retrain(*task, plan, cached_denoiser(jobs), progress_bar, shadow)
     typer.echo(verdict.reason)
 
 

@@ -213,6 +213,7 @@ def test_exclusions_and_maintenance_are_not_learnt_from(live):
         ({"budget": "10"}, "--budget.*such as 10min"),
         ({"budget": "1s"}, "--budget.*at least"),
         ({"families": "tft,arima"}, "'arima' is not one of"),
+        ({"step": "1mo", "families": "svr"}, "models of its own"),
         ({"starter": True}, "simulated slopes"),
     ],
 )

@@ -19,7 +19,7 @@ from stream_ops.grouping import GROUPS, groups_of
 from stream_ops.windows import KNOT_LEADS
 
 LEARNING_RATES = (1e-4, 3e-4, 1e-3)
-JITTER = 0.12
+JITTER = 0.25
 """Noise on the features, in standard deviations, so that no forecast hangs on a fine detail."""
 
 _BATCH_ROWS = 512
