@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import math
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -29,6 +30,8 @@ from stream_ops.state import MOST_ERROR_CODES
 from stream_ops.vocabulary import LEVELS
 
 DEFAULT_VELOCITY_MM_PER_DAY = {"blue": 3.0, "yellow": 10.0, "orange": 60.0, "red": 400.0}
+POSITION_DEG = {"latitude": 90, "longitude": 180}
+"""Among a site's attributes, for the plan on the operator's page."""
 MOST_BYTES = 32 * 2**20
 MOST_VALUES = 3_000_000
 
@@ -120,8 +123,13 @@ def _listed(names: Any) -> Any:
 
 
 def _known_attributes(given: dict[str, str | float]) -> dict[str, str | float]:
-    refuse_unknown_keys(given, ATTRIBUTES)
+    refuse_unknown_keys(given, [*ATTRIBUTES, *POSITION_DEG])
     codes_of(given)
+    for name, furthest in POSITION_DEG.items():
+        with suppress(ValueError):
+            if abs(float(given.get(name, 0))) <= furthest:
+                continue
+        raise ValueError(f"{name} must be in decimal degrees, from -{furthest} to {furthest}")
     return given
 
 

@@ -31,8 +31,8 @@ def list_bundles(folder: RegistryFolder) -> None:
         text = f"step {manifest.step or 'any':<5} {data.source} to {data.last[:10]}"
         if manifest.site_models:
             text += f"  own models at {len(manifest.site_models)} site(s)"
-        pinball_mm = manifest.scores.get("pinball_mm")
-        return text if pinball_mm is None else f"{text}  pinball loss {pinball_mm:.3f} mm"
+        ratio = manifest.scores.get("pinball_ratio")
+        return text if ratio is None else f"{text}  pinball loss {ratio:.3f} of its rival's"
 
     registry = Registry(folder)
     live = registry.live_versions() or [starter().version]
