@@ -54,11 +54,14 @@ def channels(db: Connection, site: int, site_name: str, station: str) -> pl.Data
     )
 
 
-def fans(db: Connection, station: int) -> pl.DataFrame:
+def fans(db: Connection, station: int, is_second: bool) -> pl.DataFrame:
     """The latest forecast, and those before it that do not overlap."""
-    query = "SELECT origin, model, leads FROM forecasts WHERE station = ? ORDER BY 1 DESC LIMIT ?"
+    query = (
+        "SELECT origin, model, leads FROM forecasts WHERE station = ? AND is_second = ? "
+        "ORDER BY 1 DESC LIMIT ?"
+    )
     rows, until = [], np.inf
-    for origin, model, packed in db.execute(query, [station, FORECASTS_SEARCHED]):
+    for origin, model, packed in db.execute(query, [station, is_second, FORECASTS_SEARCHED]):
         leads = np.frombuffer(packed, "<f8").reshape(-1, 4).tolist()
         if leads[-1][0] <= until:
             rows += [(round(origin * 1000), model, round(t * 1000), *mm) for t, *mm in leads]

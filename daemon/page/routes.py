@@ -10,12 +10,12 @@ from fastapi import APIRouter, Request, Response
 
 from daemon.page.alert_index import AlertIndex
 from daemon.page.export import readings_csv
-from daemon.page.overview import MOST_STATIONS, overview
+from daemon.page.overview import overview
 from daemon.page.station import station_record
 from daemon.roster import Roster
 from daemon.service.archive_routes import station_number
 from daemon.service.database import Database
-from daemon.service.status import HasStations
+from daemon.service.status import HasStations, StationStatus
 from daemon.settings import Settings
 
 
@@ -25,6 +25,8 @@ class Host(HasStations, Protocol):
     settings: Settings
     database: Database
     roster: Roster
+
+    def status_of(self, station: int) -> StationStatus: ...
 
 
 def page_routes(host: Host) -> APIRouter:
@@ -44,9 +46,7 @@ def page_routes(host: Host) -> APIRouter:
         with host.database.reading() as db:
             record = station_record(db, host.settings, site, station, site_number, number)
             record["alerts"] = alerts.history(db, site, station)
-        statuses = host.statuses(MOST_STATIONS)
-        own = (each for each in statuses if (each.site, each.station) == (site, station))
-        record["status"] = next((each.model_dump() for each in own), {})
+        record["status"] = host.status_of(number).model_dump()
         return _packed(request, msgspec.json.encode(record))
 
     @routes.get("/readings.csv", response_class=Response)

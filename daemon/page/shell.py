@@ -10,7 +10,7 @@ from daemon.report.page import CHART_SCRIPTS, CHART_STYLES, asset
 # Each script may use those before it.
 _SCRIPTS = [
     *("link.js", "keyed_list.js", "words.js", "entry_form.js", "alarms.js"),
-    *("site_plan.js", "site_list.js", "station_view.js", "page.js"),
+    *("site_plan.js", "site_list.js", "explanation.js", "station_view.js", "page.js"),
 ]
 _HEADERS = {
     # No other page may frame this one and so have its buttons pressed.

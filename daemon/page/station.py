@@ -30,13 +30,17 @@ def station_record(
     )
     at_site, at_station = pl.lit(site).alias("site"), pl.lit(station).alias("station")
     readings = queries.readings(db, number, queries.MOST_ROWS).with_columns(at_site, at_station)
-    fans = queries.fans(db, number).with_columns(at_site, at_station)
+    fans, monthly = (
+        queries.fans(db, number, is_second).with_columns(at_site, at_station)
+        for is_second in (False, True)
+    )
     channels = queries.channels(db, site_number, site, station).with_columns(at_site)
     drivers = as_measured(queries.drivers(db, site_number), settings.site(site))
     drivers = drivers.with_columns(at_site)
     sections = {
         "readings": readings_section(readings, ranking, MOST_READINGS_DRAWN),
         "forecasts": fans_section(fans, ranking),
+        "monthly": fans_section(monthly, ranking),
         "rain": rain_section(drivers, ranking, MOST_READINGS_DRAWN),
         "channels": channels_section(drivers, channels, names, ranking, MOST_READINGS_DRAWN),
     }

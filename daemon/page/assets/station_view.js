@@ -30,7 +30,7 @@ const stationView = (() => {
     showNeighbours(site.stations.map((each) => [site.site, each.station, words.stationLevel(each), each === status]));
   }
 
-  function why(forecasts, status) {
+  function why({ forecasts, monthly }, status) {
     if (!forecasts) return ["There is no forecast yet. Levels need none."];
     const model = forecasts.model.at(-1), group = model.split("/").at(-1);
     const percent = (share) => `${Math.round(100 * share)} %`;
@@ -40,12 +40,13 @@ const stationView = (() => {
       `${text.time(forecasts.time.at(-1))}, and is by ${model}.`,
       status.forecast_fallback && "The model has done worse than extrapolation here, so extrapolation is used.",
       GROUPS[group] && `By the shape of its last year, the station is in the group “${group}”: those that ` +
-        `${GROUPS[group]}. The model reads recent movement and the site's drivers, and does not report which weighed most.`,
+        `${GROUPS[group]}.`,
       chances && "Its chances of passing each velocity threshold by then: " +
         `${Object.entries(chances).map(([level, chance]) => `${level} ${percent(chance)}`).join(", ")}.`,
       skill != null && `Lately the model's error here has been ${percent(Math.abs(skill))} ` +
         `${skill < 0 ? "above" : "below"} that of extrapolation.`,
       coverage != null && `${percent(coverage)} of readings have fallen from p10 to p90, where 80 % should.`,
+      monthly && `The monthly forecast runs to ${text.time(monthly.time.at(-1))}, and is by ${monthly.model.at(-1)}.`,
       "The level never depends on a forecast.",
     ].filter(Boolean);
   }
@@ -72,7 +73,7 @@ const stationView = (() => {
       byId("charts"), chartData(own, site, alerts, record.thresholds), { latest: OPENS_ON, view: zoomed });
     byId("omissions").replaceChildren(...omissions(record).map((each) => element("li", {}, each)));
     byId("why").replaceChildren(
-      element("h2", {}, "Why the model says so"), ...why(own.forecasts, record.status).map((each) => element("p", {}, each)));
+      element("h2", {}, "Why the model says so"), ...why(own, record.status).map((each) => element("p", {}, each)));
     if (view.alertCount !== record.alerts.total) {
       drawAlertHistory(byId("alerts"), "Alerts of this station and its site", alerts, (time) => {
         view.charts?.showTime(time);
@@ -115,7 +116,7 @@ const stationView = (() => {
   function close() {
     shown?.charts?.destroy();
     shown = null;
-    for (const id of ["actions", "omissions", "why", "alerts", "entries"]) byId(id).replaceChildren();
+    for (const id of ["actions", "omissions", "why", "explanation", "alerts", "entries"]) byId(id).replaceChildren();
   }
 
   async function fetchRecord(view, version) {
@@ -128,6 +129,7 @@ const stationView = (() => {
       showRecord(view, record);
       showEntries(view.names.station, entries);
       view.version = version;
+      explanation.fetchPanel(view.names).then((panel) => view === shown && byId("explanation").replaceChildren(...panel));
     } catch (error) {
       if (view === shown) byId("omissions").replaceChildren(element("li", {}, `The record is not up to date: ${error.message}`));
     } finally {

@@ -1,0 +1,1 @@
+"""Why a Temporal Fusion Transformer forecast what it did, for people."""
