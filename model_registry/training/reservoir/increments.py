@@ -1,6 +1,6 @@
 """The increment model of reservoir slopes: next month's movement, from past drivers only.
 
-It is the mean of four forecasts that go wrong in different ways: a network taught on simulated
+It is the median of four forecasts that go wrong in different ways: a network taught on simulated
 slopes, the same network tuned to the site, and trees and a threshold response fitted to the site.
 The two networks alone give the later months and the interval.
 """
@@ -73,10 +73,12 @@ class IncrementNetwork(nn.Module):
         return in_mm(self.in_paces(signs, calendar), pace_mm, start_mm)
 
     def in_paces(self, signs: Tensor, calendar: Tensor) -> Tensor:
-        quantiles: Tensor = (self.taught(signs) + self.tuned(signs)) / 2
-        causes = self._causes(signs, calendar)
-        by_site: Tensor = (2 * self.forest(causes).sinh() + self.response(causes)) / 2
-        return quantiles + (by_site - quantiles[:, 0, 1])[:, None, None] / 2
+        taught, tuned, causes = self.taught(signs), self.tuned(signs), self._causes(signs, calendar)
+        by_site = 2 * self.forest(causes).sinh(), self.response(causes)
+        four = torch.stack([taught[:, 0, 1], tuned[:, 0, 1], *by_site])
+        median = (four.sum(0) - four.amax(0) - four.amin(0)) / 2
+        quantiles: Tensor = (taught + tuned) / 2
+        return quantiles + (median - quantiles[:, 0, 1])[:, None, None]
 
     def _causes(self, signs: Tensor, calendar: Tensor) -> Tensor:
         return torch.cat([signs.index_select(1, self.columns), calendar], 1)
