@@ -10,11 +10,14 @@ from daemon.duty.routing import is_for
 from daemon.duty.settings import Receiver
 from daemon.duty.wording import headline
 from daemon.times import iso
-from stream_ops.units import WEEK
+from stream_ops.units import MINUTE, WEEK
 from stream_ops.vocabulary import LEVELS, ORANGE
 
 STANDS_S = WEEK
 """Far longer than the refresh: a dead daemon must not look like a slope that has calmed."""
+SKEW_S = 5 * MINUTE
+"""An end is dated back by this. Were it still ahead by Alertmanager's clock, however slightly,
+Alertmanager would keep the later end that it already has, and ring for a week."""
 
 
 def alerts_request(
@@ -63,8 +66,14 @@ def _alert(alarm: Alarm, now: float) -> dict[str, object]:
         "labels": {name: value for name, value in labels.items() if value},
         "annotations": {name: value for name, value in annotations.items() if value},
         "startsAt": iso(alarm.opened),
-        "endsAt": iso(now + STANDS_S if alarm.ends is None else max(alarm.ends, alarm.opened)),
+        "endsAt": iso(_ends_at(alarm, now)),
     }
+
+
+def _ends_at(alarm: Alarm, now: float) -> float:
+    if alarm.ends is None:
+        return now + STANDS_S
+    return alarm.ends if alarm.ends > now else max(alarm.opened, min(alarm.ends, now - SKEW_S))
 
 
 def _post(receiver: Receiver, path: str, body: object) -> httpx.Request:

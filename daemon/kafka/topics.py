@@ -110,7 +110,11 @@ async def _create(
 ) -> dict[str, int]:
     name, brokers = topics.name(topic), (await admin.describe_cluster())["brokers"]
     replicas = kafka.replicas or min(USUAL_REPLICAS, len(brokers))
-    new = NewTopic(name, topics.partitions, replicas, topic_configs=_config(topic, kafka))
+    config = _config(topic, kafka)
+    if replicas >= USUAL_REPLICAS:
+        # By default, "all replicas have it" may mean only the leader, whose loss would lose it.
+        config["min.insync.replicas"] = "2"
+    new = NewTopic(name, topics.partitions, replicas, topic_configs=config)
     _, code, *details = (await admin.create_topics([new])).topic_errors[0]
     if for_code(code) not in (NoError, TopicAlreadyExistsError):
         raise UserError(f"cannot create topic {name}: {for_code(code)(*details)}")

@@ -72,3 +72,18 @@ def test_alertmanager_receives_keeps_silences_and_resolves(tmp_path, inbox):
         assert standing() == set()
         eventually(lambda: ("resolved", "red") in statuses())
     shift.daemon.stop()
+
+
+def test_an_alarm_ends_though_our_clock_is_ahead_of_alertmanagers(tmp_path, inbox):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    receiver = {"type": "alertmanager", "url": f"http://127.0.0.1:{port}", "kinds": ["site"]}
+    settings = {"receivers": {"am": receiver}, "sites": ["hill"]}
+    with alertmanager(tmp_path, port, inbox) as standing:
+        shift = Shift(tmp_path / "data", now=time.time() - HOUR, **settings)
+        shift.enter("minimum_level", level="red")
+        assert standing() == {("red", "active")}
+        shift.now = time.time() + 3
+        shift.enter("minimum_level", level="green", confirm=True)
+        eventually(lambda: standing() == set(), 20)
+    shift.daemon.stop()

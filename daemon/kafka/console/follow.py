@@ -1,6 +1,7 @@
 """Following the output topics into the archive, and serving it."""
 
 import asyncio
+import logging
 import time
 from contextlib import closing
 from typing import cast
@@ -26,6 +27,8 @@ from daemon.service.database import naming_write_failures
 from daemon.service.listener import Listener
 from daemon.service.reloading import Load
 from daemon.settings import Settings
+
+log = logging.getLogger(__name__)
 
 RECORDS_AT_A_TIME = 2000
 ASK_BROKER_S = 5.0
@@ -71,8 +74,14 @@ class Console:
                 for number in range(topics.partitions)
             ]
             consumer.assign(places)
+            firsts = await consumer.beginning_offsets(places)
             for place, offset in self._filing.positions().items():
                 if place in places:
+                    # The consumer would move on to what is left, and say nothing.
+                    if (lost := firsts[place] - offset) > 0:
+                        log.warning(
+                            "The broker has discarded %d unfiled records of %s/%d", lost, *place
+                        )
                     consumer.seek(TopicPartition(*place), offset)
             host = ConsoleHost(self._settings, self._filing, topics, publisher, self._problem)
             desk = self._serve(host)
