@@ -91,11 +91,20 @@ def latest_whole(records: Mapping[bytes, bytes], place: str) -> dict[str, bytes]
     """The snapshots of the furthest whole checkpoint, given the last value of each key."""
     seals = []
     found: dict[str, dict[tuple[str, int], dict[int, bytes]]] = defaultdict(dict)
+    # Seals first, since a newer format may differ in any other record.
+    in_turn = sorted(
+        records.items(), key=lambda record: not record[0].startswith(f"{SEAL}|".encode())
+    )
     try:
-        for key, value in records.items():
+        for key, value in in_turn:
             name, owner, _, index = key.decode().rsplit("|", 3)
             if name == SEAL:
                 seal = json.loads(value)
+                if seal["format"] > FORMAT_VERSION:
+                    raise UserError(
+                        f"{place} has format {seal['format']}, and this version reads "
+                        f"{FORMAT_VERSION}: upgrade slopewatch"
+                    )
                 seals.append((seal["next_offset"], owner, seal))
             else:
                 serial, _ = PIECE.unpack_from(value)
@@ -104,10 +113,6 @@ def latest_whole(records: Mapping[bytes, bytes], place: str) -> dict[str, bytes]
         raise UserError(f"{place} holds a record that slopewatch did not write") from None
 
     for _, owner, seal in sorted(seals, key=lambda each: -each[0]):
-        if seal["format"] > FORMAT_VERSION:
-            raise UserError(
-                f"{place} has format {seal['format']}, and this version reads {FORMAT_VERSION}"
-            )
         serials = {
             name: serial for name, serial in sorted(found[owner]) if serial <= seal["serial"]
         }

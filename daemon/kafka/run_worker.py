@@ -12,6 +12,7 @@ import numpy as np
 
 from daemon.alerts import Alert
 from daemon.engine import Engine
+from daemon.explaining.routes import explaining_routes
 from daemon.kafka.connection import explaining_failures
 from daemon.kafka.inference import Inference
 from daemon.kafka.lifetime import stop_signal, until_first_ends
@@ -97,7 +98,7 @@ def _show(worker: Worker, inference: Inference, listener: Listener, reloader: Re
         return None if is_placed else "the worker is waiting for its partitions"
 
     app = create_app(
-        [status_routes(view, registry), reloader.routes()],
+        [status_routes(view, registry), reloader.routes(), explaining_routes(view.forecaster_of)],
         listener.access,
         lambda: stall_of(worker),
         not_ready,

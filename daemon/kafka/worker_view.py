@@ -4,12 +4,15 @@ import heapq
 import time
 from collections.abc import Iterator
 
+from fastapi import HTTPException
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from daemon.engine import Engine
+from daemon.forecaster import Forecaster
 from daemon.kafka.inference import Inference
 from daemon.kafka.worker import Worker
+from daemon.service.archive_routes import station_number
 from daemon.service.status import StationStatus, engine_statuses, rank, worst_stations
 
 
@@ -36,6 +39,16 @@ class WorkerView(Collector):
                 numbers = worst_stations(engine, limit)
                 of_partitions.append(engine_statuses(engine, outlooks, numbers, time.time()))
         return iter(heapq.merge(*of_partitions, key=rank))
+
+    def forecaster_of(self, site: str, station: str) -> tuple[Forecaster, int]:
+        """On the state whose forecasts are delivered. It is only read."""
+        holding = self._worker.held.get(home := self._worker.topics.home_of(site))
+        if holding is None:
+            raise HTTPException(404, f"{site!r} is on partition {home}, which another worker holds")
+        partition = holding.partition
+        forecaster = Forecaster(partition.terms.settings, partition.roster, self.models)
+        forecaster.state.update(partition.forecasts.settled)
+        return forecaster, station_number(partition.roster, site, station)
 
     def engines(self) -> list[Engine]:
         return [holding.partition.engine for holding in self._worker.held.values()]

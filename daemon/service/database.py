@@ -90,7 +90,7 @@ def _check_format(db: sqlite3.Connection) -> bool:
         raise sqlite3.DatabaseError("it is not a slopewatch archive")
     if version > FORMAT_VERSION:
         raise sqlite3.DatabaseError(
-            f"it has format {version}, and this version reads {FORMAT_VERSION}"
+            f"it has format {version}, and this version reads {FORMAT_VERSION}: upgrade slopewatch"
         )
     return is_empty
 

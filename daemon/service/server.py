@@ -7,10 +7,12 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI
 
 from daemon.duty.on_duty import go_on_duty
+from daemon.explaining.routes import explaining_routes
+from daemon.forecaster import Forecaster
 from daemon.page.routes import page_routes
 from daemon.page.shell import shell_routes
 from daemon.service.api import create_app, status_routes
-from daemon.service.archive_routes import archive_routes
+from daemon.service.archive_routes import archive_routes, station_number
 from daemon.service.database import naming_write_failures
 from daemon.service.embedded import Daemon
 from daemon.service.gauges import Gauges
@@ -40,9 +42,13 @@ def serve(settings: Settings, load: Load) -> None:
             desk.stop()
             daemon.stop()
 
+        def forecaster_of(site: str, station: str) -> tuple[Forecaster, int]:
+            return daemon.forecasting.forecaster, station_number(daemon.roster, site, station)
+
         registry.register(Gauges(daemon))
         routers = [readings_routes(daemon), archive_routes(daemon), status_routes(daemon, registry)]
-        app = create_app([*routers, duty, page_routes(daemon)], listener.access, daemon.problem)
+        routers += [duty, page_routes(daemon), explaining_routes(forecaster_of)]
+        app = create_app(routers, listener.access, daemon.problem)
         app.include_router(shell_routes())
         app.router.lifespan_context = lifespan
         # The compiler's objects live for ever, and rescanning them would stall every large answer.

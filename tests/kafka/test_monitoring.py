@@ -123,6 +123,8 @@ def test_the_console_shows_what_the_worker_knows_and_files_a_repeat_once(demo):
     cluster.produce([place | {"time": "yesterday"}, aside | {"site": "river-bank"}])
     eventually(lambda: console.get("/rejected").json())
     eventually(agree)
+    assert worker.get("/explanation", **place).json()["model"].startswith("starter")
+    assert "ask the worker" in console.get("/explanation", **place).text
     console.kill()
 
     for topic in ("cleaned", "forecasts", "rejected", "alerts"):

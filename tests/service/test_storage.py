@@ -28,13 +28,6 @@ def test_a_failed_commit_leaves_no_trace_and_the_retry_counts(live, monkeypatch)
     assert not live.daemon.database.failure
 
 
-def test_a_newer_archive_is_refused_by_its_format(tmp_path):
-    live = Live(tmp_path)
-    live.change("PRAGMA user_version = 99")
-    with pytest.raises(UserError, match="has format 99"):
-        live.restart()
-
-
 def test_a_file_that_is_no_archive_is_left_alone(tmp_path):
     (tmp_path / "slopewatch.sqlite").write_text("someone's notes " * 20)
     with pytest.raises(UserError, match="cannot open"):

@@ -12,6 +12,7 @@ from prometheus_client import CollectorRegistry, Gauge, ProcessCollector
 
 from daemon.duty.desk import Desk
 from daemon.duty.on_duty import go_on_duty
+from daemon.explaining.routes import explaining_routes, held_by_workers
 from daemon.kafka.connection import client_options, explaining_failures
 from daemon.kafka.console.filing import FOLLOWED, Filing
 from daemon.kafka.console.host import ConsoleHost
@@ -135,7 +136,8 @@ class Console:
         filing, listener = self._filing, self._listener
         desk, duty = go_on_duty(host, host.switch, self._load, listener.access, self._registry)
         routes = [archive_routes(filing), status_routes(host, self._registry), duty]
-        app = create_app([*routes, page_routes(host)], listener.access, self._problem)
+        routes += [page_routes(host), explaining_routes(held_by_workers)]
+        app = create_app(routes, listener.access, self._problem)
         app.include_router(shell_routes())
         listener.serve_in_thread(app, f"with data in {self._settings.data_dir}")
         return desk
