@@ -1,12 +1,16 @@
 """The folder that a replay writes into."""
 
+from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO
 
 import numpy as np
+import polars as pl
 
 from daemon.incident.journal import SUFFIX
+from daemon.report.pieces import Pieces
 from daemon.spool import Spool
 from stream_ops.errors import UserError
 
@@ -34,6 +38,15 @@ class Folder(ExitStack):
 
     def open(self, name: str) -> IO[bytes]:
         return self.enter_context((self.path / name).open("wb"))
+
+    def keep(self, pieces: Iterable[pl.DataFrame]) -> Pieces:
+        """Reading them again is far quicker than making them again."""
+        scratch = self.enter_context(TemporaryDirectory(prefix=".pieces-", dir=self.path))
+        files: list[Path] = []
+        for piece in pieces:
+            files.append(Path(scratch, str(len(files))))
+            piece.write_ipc(files[-1])
+        return lambda: (pl.read_ipc(file.read_bytes()) for file in files)
 
     def spool(self, dtype: np.dtype[np.void], key: str) -> Spool:
         return self.enter_context(closing(Spool(dtype, key, self.path)))

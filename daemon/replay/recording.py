@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from daemon.alerts import Alert
-from daemon.engine import Outcome
 from daemon.forecaster import Forecasts
 from daemon.messages import ChannelValue
 from daemon.offline import is_displacement
@@ -31,7 +30,7 @@ class Recording:
     def __init__(self, folder: Folder, roster: Roster, spans: Array) -> None:
         self.inputs = self.alerts = 0
         """How many have been recorded."""
-        self._out, self._names = folder.path, tables.Names(roster)
+        self._folder, self._names = folder, tables.Names(roster)
         self._readings_file = folder.open("readings.csv")
         self._channels_file = folder.open("channels.csv")
         self._alerts_file = folder.open("alerts.jsonl")
@@ -43,17 +42,17 @@ class Recording:
         self._fans, self._monthly_fans = (Fans(folder, spans, self._names) for _ in range(2))
         self._summary = Summary()
 
-    def add_measured(self, inputs: Array, outcome: Outcome) -> None:
+    def add_readings(self, inputs: Array, judged: Array) -> None:
         readings = np.empty(len(inputs), _READING)
         for name in ("kind", "station", "time"):
             readings[name] = inputs[name]
-        readings["judged"] = outcome.judged
+        readings["judged"] = judged
         self._readings.add(readings.compress(is_displacement(inputs)))
-        is_driver = np.isin(outcome.points["kind"], (rows.RAIN, rows.RESERVOIR))
-        self._drivers.add(outcome.points.compress(is_driver))
-        table = tables.readings_table(inputs, outcome.judged, self._names)
-        tables.write_csv(table, self._readings_file)
+        tables.write_csv(tables.readings_table(inputs, judged, self._names), self._readings_file)
         self.inputs += len(inputs)
+
+    def add_drivers(self, points: Array) -> None:
+        self._drivers.add(points.compress(np.isin(points["kind"], (rows.RAIN, rows.RESERVOIR))))
 
     def add_forecasts(self, blocks: list[Forecasts]) -> None:
         for block in blocks:
@@ -72,29 +71,28 @@ class Recording:
     def finish(self, limits: Array, notes: list[str]) -> pl.DataFrame:
         """Write the summary and the report, and return the summary."""
         self._alerts_file.close()
-        summary = self._summary.table(self._reading_pieces)
-        tables.write_table(summary, self._out / "summary.csv")
+        readings = self._folder.keep(
+            tables.readings_table(block, block["judged"], self._names)
+            for block in self._readings.blocks(RUN_ROWS)
+        )
+        drivers = self._folder.keep(
+            tables.drivers_table(block, self._names) for block in self._drivers.blocks(RUN_ROWS)
+        )
+        summary = self._summary.table(readings)
+        tables.write_table(summary, self._folder.path / "summary.csv")
         write_report(
-            self._out / "report.html",
-            readings=self._reading_pieces,
-            drivers=self._driver_pieces,
+            self._folder.path / "report.html",
+            readings=readings,
+            drivers=drivers,
             channels=self._channels.pieces,
             forecasts=self._fans.pieces,
             monthly=self._monthly_fans.pieces,
-            alerts=map(msgspec.json.decode, alert_lines(self._out)),
+            alerts=map(msgspec.json.decode, alert_lines(self._folder.path)),
             thresholds=tables.thresholds_table(limits, self._names),
             summary=summary,
             notes=notes,
         )
         return summary
-
-    def _reading_pieces(self) -> Iterator[pl.DataFrame]:
-        for block in self._readings.blocks(RUN_ROWS):
-            yield tables.readings_table(block, block["judged"], self._names)
-
-    def _driver_pieces(self) -> Iterator[pl.DataFrame]:
-        for block in self._drivers.blocks(RUN_ROWS):
-            yield tables.drivers_table(block, self._names)
 
 
 def alert_lines(out: Path) -> Iterator[bytes]:

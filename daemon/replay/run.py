@@ -8,7 +8,7 @@ import polars as pl
 
 from daemon.alerts import Alert
 from daemon.channels import ChannelWatch
-from daemon.engine import Engine
+from daemon.engine import Engine, joined
 from daemon.forecaster import Forecaster
 from daemon.incident.journal import Stretch
 from daemon.models import Models
@@ -79,14 +79,16 @@ class _Judge:
             self._settings = self._channels.settings = stretch.settings
             self.engine.switch(stretch.settings)
             self._forecaster.switch(stretch.settings)
-        measured, outlooks = [], []
+        judged, measured, outlooks = [], [], []
         for chunk in chunks(stretch.rows):
             outcome = self.engine.take(chunk)
             blocks, new_outlooks = self._forecaster.take(outcome.points)
-            self._recording.add_measured(chunk, outcome)
+            self._recording.add_drivers(outcome.points)
             self._recording.add_forecasts(blocks)
+            judged.append(outcome.judged)
             measured += outcome.alerts
             outlooks += new_outlooks
+        self._recording.add_readings(stretch.rows, joined(judged))
         for value, received in stretch.channels:
             outlooks += self._channels.take([value], received)
         self._recording.add_channels([value for value, _ in stretch.channels])

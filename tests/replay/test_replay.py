@@ -1,13 +1,22 @@
 """`slopewatch replay`, and the files that it writes."""
 
+import csv
+import io
 import json
 
+import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from rig import DAY, creep, messages, real_data, speeds, write_csv
 from running import slopewatch
 
+from daemon.forecaster import Forecasts
+from daemon.replay.forecast_file import ForecastFile
 from daemon.replay.run import replay
+from daemon.replay.tables import Names
+from daemon.roster import Roster
 from daemon.settings import Settings
 from stream_ops.errors import UserError
 
@@ -150,3 +159,19 @@ def test_real_slopes_that_stood_raise_few_false_alarms(tmp_path):
     assert summary["spells_red"].sum() <= 12
     assert summary["days_red"].sum() <= 80
     assert (summary["days_red"] + summary["days_orange"]).sum() <= 480
+
+
+@given(st.lists(st.floats(-1e12, 1e12) | st.floats(-11, 11), min_size=6, max_size=6))
+def test_a_forecast_is_written_to_three_decimals_whatever_its_size(values_mm):
+    roster, file, one = Roster(Settings()), io.BytesIO(), np.zeros(1, int)
+    roster.station(roster.site("白水河"), 'the "old", upper')
+    times, quantiles_mm = np.array([[60.0, 120.5]]), np.reshape(values_mm, (1, 2, 3))
+    fields = dict.fromkeys(("station", "cell", "origin", "origin_mm", "standings", "model"), one)
+    fields |= {"offset_mm": one + 0.5, "chances": np.full((1, 4), 0.254), "step": "6h"}
+    block = Forecasts(times=times, quantiles_mm=quantiles_mm, model_names=["v1/a"], **fields)
+    ForecastFile(file, Names(roster)).add(block)
+    _, *lines = csv.reader(file.getvalue().decode().splitlines())
+    written = [float(cell) for line in lines for cell in line[4:7]]
+    assert written == np.round(values_mm, 3).tolist()
+    assert lines[1][:4] == [*roster.names(0), "1970-01-01T00:00:00Z", "1970-01-01T00:02:00.500Z"]
+    assert lines[1][7:] == ["0.5", "v1/a", *["0.25"] * 4]
