@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from daemon.files import lines_of, tables_of
+from daemon.settings import POSITION_DEG
 from daemon.sources.decimals import with_decimal_points
 from daemon.sources.table import NoHeader, Table, plain
 from stream_ops.attributes import ATTRIBUTES, code_of
 from stream_ops.errors import UserError
 
 SETTINGS = ("zone", "step", "horizon", "months_ahead", "bundle")
-COLUMNS = ("site", "station", "notes", *SETTINGS, *ATTRIBUTES)
+DESCRIBING = (*ATTRIBUTES, *POSITION_DEG)
+COLUMNS = ("site", "station", "notes", *SETTINGS, *DESCRIBING)
 
 
 def read_sites_table(path: Path) -> dict[str, Any]:
@@ -47,7 +49,7 @@ def _rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
             raise UserError(f"{table.place}: unknown column {name!r}; the nearest is '{nearest}'")
         if names.count(name) > 1:
             raise UserError(f"{table.place}: there are two columns named {name}")
-    numbers = [column for column, name in enumerate(names) if name in ATTRIBUTES]
+    numbers = [column for column, name in enumerate(names) if name in DESCRIBING]
     for line, cells in with_decimal_points(table, numbers, None):
         if not isinstance(cells, list):
             raise UserError(f"{table.source}, line {line}: {cells.reason}")
@@ -61,10 +63,11 @@ def _add(row: dict[str, str], sites: dict[str, Any]) -> None:
     for name, value in row.items():
         if name == "station":
             site.setdefault("stations", {})[value] = {}
-        elif name in ATTRIBUTES or name in SETTINGS:
+        elif name in DESCRIBING or name in SETTINGS:
             section = site
             if name in ATTRIBUTES:
                 code_of(name, value)
+            if name in DESCRIBING:
                 section = site.setdefault("attributes", {})
             if section.setdefault(name, value) != value:
                 raise ValueError(f"{name} is {value} here and {section[name]} on an earlier line")

@@ -1,5 +1,6 @@
 """`slopewatch send`"""
 
+import os
 import sys
 from typing import Annotated
 
@@ -24,7 +25,7 @@ def send(
     """Load files into a running daemon or a broker. If it is interrupted, run it again.
 
     Alerts from old readings are marked historical; only the state they end in is told live.
-    The token, if the daemon has one, is read from SLOPEWATCH_TOKEN.
+    The daemon's token is read from SLOPEWATCH_TOKEN, and its address may be in SLOPEWATCH_URL.
     """
     from daemon.client import send_files
     from stream_ops.errors import UserError
@@ -39,7 +40,7 @@ def send(
         sent = send_to_broker(files, kafka, sources)
         afterwards = f" What the workers refuse goes to {kafka.prefix}.rejected."
     else:
-        with connect(to or USUAL_URL) as client:
+        with connect(to or os.environ.get("SLOPEWATCH_URL") or USUAL_URL) as client:
             sent, afterwards = send_files(files, client, sources), ""
     for refusal in sent.refusals[:MOST_SHOWN]:
         print(refusal, file=sys.stderr)

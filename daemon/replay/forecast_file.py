@@ -29,6 +29,7 @@ Texts = tuple[Array, Array]
 class ForecastFile:
     def __init__(self, file: IO[bytes], names: Names) -> None:
         self._file, self.origins = file, 0
+        self._lines = np.empty(0, np.uint8)
         self._stations = _cells(*map(_quoted, names.of_all().values()))
         file.write(",".join(COLUMNS).encode() + b"\n")
 
@@ -47,9 +48,10 @@ class ForecastFile:
             _texts(after + "\n"),
         )
         longest = sum(np.diff(starts).max() for _, starts in texts) + 3 * _MOST_BYTES_A_NUMBER
-        lines = np.empty(block.times.size * longest, np.uint8)
+        if len(self._lines) < (room := block.times.size * longest):
+            self._lines = np.empty(2 * room, np.uint8)
         quantiles_mm = np.ascontiguousarray(block.quantiles_mm, np.float64)
-        self._file.write(lines[: _join(*texts, alike, quantiles_mm, lines)].data)
+        self._file.write(self._lines[: _join(*texts, alike, quantiles_mm, self._lines)].data)
         self.origins += len(block.origin)
 
 

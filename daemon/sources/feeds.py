@@ -26,7 +26,7 @@ Feed = Callable[[threading.Event, Note], None]
 
 
 class Feeds:
-    def __init__(self, settings: Settings, store: Store, report: Report = lambda _: None) -> None:
+    def __init__(self, settings: Settings, store: Store, report: Report) -> None:
         """Raises UserError for what could never work, such as a folder that is not there."""
         self._settings, self._store = settings, store
         self.health = SourceHealth(report)

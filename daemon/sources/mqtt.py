@@ -12,7 +12,7 @@ import threading
 import time
 from typing import Any
 
-from paho.mqtt.client import Client, MQTTMessage, error_string
+from paho.mqtt.client import Client, ConnectFlags, MQTTMessage, error_string
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 from pydantic_core import from_json
@@ -40,6 +40,7 @@ class Subscriber:
         self._tls, self._password = _tls_context(subscription), _password(subscription)
         self._arrived: list[MQTTMessage] = []
         self._refusal: str | None = None
+        self._had_session = False
         self._lacking: str | None = None
         """Why not every topic is subscribed to."""
 
@@ -88,7 +89,12 @@ class Subscriber:
             text = payload[:1000].decode(errors="replace")
             return [Unreadable(f"the payload on {arrived.topic} is not usable JSON: {error}", text)]
         levels = {f"$topic.{n}": level for n, level in enumerate(arrived.topic.split("/"), start=1)}
-        return self._reader.messages(parsed, {**levels, "$received": iso(time.time())})
+        # One that is retained comes at every connection, and would make a dead sensor seem alive.
+        if arrived.retain and "$received" in self._subscription.time_from:
+            reason = f"it was retained on {arrived.topic}, so when it was sent is not known"
+            return [Unreadable(reason, payload[:1000].decode(errors="replace"))]
+        received = {} if arrived.retain else {"$received": iso(time.time())}
+        return self._reader.messages(parsed, {**levels, **received})
 
     def _client(self) -> Client:
         wanted = self._subscription
@@ -106,11 +112,17 @@ class Subscriber:
         client.on_message = lambda _client, _data, message: self._arrived.append(message)
         return client
 
-    def _connected(self, client: Client, _: Any, __: Any, reason: ReasonCode, ___: Any) -> None:
+    def _connected(
+        self, client: Client, _: Any, flags: ConnectFlags, reason: ReasonCode, __: Any
+    ) -> None:
         if reason.is_failure:
             self._refusal = f"the broker refused the connection: {reason}"
-        else:
-            client.subscribe([(topic, 1) for topic in self._subscription.topics])
+            return
+        if self._had_session and not flags.session_present:
+            broker = self._subscription.broker
+            log.error("%s has forgotten our session: what was sent meanwhile is lost", broker)
+        self._had_session = True
+        client.subscribe([(topic, 1) for topic in self._subscription.topics])
 
     def _subscribed(
         self, _: Client, __: Any, ___: int, grants: list[ReasonCode], ____: Any

@@ -29,6 +29,6 @@ def senml_records(pack: object, received: str | None) -> Iterator[Record]:
             raise ValueError(f"a field of {entry!r:.100} has the wrong type for SenML") from None
         if time < RELATIVE_BELOW_S:
             if received is None:
-                raise ValueError("its time counts from when it was sent, which a file does not say")
+                raise ValueError("its time counts from when it was sent, which is not known")
             time += parse_time(received)
         yield {"time": time, name.strip(): value}

@@ -30,7 +30,7 @@ class KafkaFeeds:
         settings: Settings,
         topics: Topics,
         publisher: Publisher,
-        report: Report = lambda _: None,
+        report: Report,
     ) -> None:
         self._topics, self._publisher = topics, publisher
         self._loop, self._feeds = asyncio.get_running_loop(), Feeds(settings, self._store, report)

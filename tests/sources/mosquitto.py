@@ -49,10 +49,10 @@ class Mosquitto:
         address = {"broker": f"127.0.0.1:{self.port}", "ca_file": str(self.certificate)}
         return {**address, "username": USER, "topics": "up/#", **keys}
 
-    def publish(self, payloads, topic="up/hill/A"):
+    def publish(self, payloads, topic="up/hill/A", retain=False):
         """Returns once the broker has them all."""
         publish.multiple(
-            [(topic, payload, 1, False) for payload in payloads],
+            [(topic, payload, 1, retain) for payload in payloads],
             "127.0.0.1",
             self.port,
             auth={"username": USER, "password": PASSWORD},

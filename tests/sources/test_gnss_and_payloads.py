@@ -106,7 +106,7 @@ def test_senml_times_count_from_arrival_and_its_unit_is_part_of_the_name():
     assert reader.messages(pack, {"$received": "2024-07-01T06:00:00Z"}) == [
         {"site": "s", "station": "crack7", "time": "2024-07-01T05:59:00Z", "displacement_mm": 1500}
     ]
-    assert "a file does not say" in reader.messages(pack, {})[0].reason
+    assert "when it was sent, which is not known" in reader.messages(pack, {})[0].reason
     assert "wrong type" in reader.messages([{"n": 1, "v": "x"}], {})[0].reason
 
 

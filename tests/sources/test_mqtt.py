@@ -100,9 +100,17 @@ def test_a_bad_payload_is_set_aside_and_names_may_come_from_the_topic(broker, ca
     assert reading.items() >= {"site": "白水河", "station": "G1", "displacement_mm": 1.5}.items()
 
 
+def test_a_retained_message_is_not_given_the_time_of_the_connection(broker, caplog):
+    taken = []
+    broker.publish(['{"site": "hill", "station": "A", "displacement_mm": 1}'], retain=True)
+    with subscribed(broker, lambda _, some: taken.extend(some), caplog, time_from="$received"):
+        eventually(lambda: taken)
+    assert "retained on up/hill/A" in taken[0][1].reason
+
+
 def test_a_broker_that_is_not_trusted_or_refuses_us_is_named(broker, monkeypatch):
     def run(**keys):
-        Subscriber(Subscription(**broker.subscription(**keys)), print).run(threading.Event())
+        Subscriber(Subscription(**broker.subscription(**keys)), print).run(threading.Event(), print)
 
     with pytest.raises(OSError, match="certificate verify failed"):
         run(ca_file=None)
