@@ -11,7 +11,7 @@ from pathlib import Path
 
 import polars as pl
 from forecasts_rig import STATION, forecasts_of, read
-from replay import slopewatch
+from speed.rig import slopewatch
 
 MONTHLY = ("--step", "1mo", "--horizon", "1mo")
 
@@ -22,9 +22,10 @@ def main(seed: str = "0") -> None:
         sys.exit("SLOPEWATCH_DATA must name a folder with monthly/baishuihe.csv")
     with tempfile.TemporaryDirectory() as registry:
         options = (*MONTHLY, "--registry", registry)
-        cpu_s, _ = slopewatch("train", path, *options, "--until", "2010-12-31", "--seed", seed)
+        cost = slopewatch("train", path, *options, "--until", "2010-12-31", "--seed", seed)
         trained = forecasts_of(path, *options)
-    print(f"Training took {cpu_s:.0f} CPU-s. Forecasts were by {', '.join(set(trained['model']))}.")
+    print(cost.output.strip())
+    print(f"Training took {cost.cpu_s:.0f} CPU-s. Forecasts were by {set(trained['model'])}.")
 
     truth, month = pl.col("displacement_mm"), pl.col("time").dt.strftime("%Y-%m")
     # March is bridged, so that no movement is not charged with its error in April.

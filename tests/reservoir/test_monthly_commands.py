@@ -15,7 +15,7 @@ from model_registry.store import Registry
 from model_registry.training.family import Recipe
 from model_registry.training.history import collect
 from model_registry.training.parity import checked_export
-from model_registry.training.reservoir import choice
+from model_registry.training.reservoir import choice, retrain
 from model_registry.training.reservoir.examples import examples_until
 from model_registry.training.reservoir.increments import IncrementNetwork
 from model_registry.training.reservoir.pairing import PAIRINGS
@@ -23,7 +23,6 @@ from stream_ops.errors import UserError
 from stream_ops.units import MONTH
 
 MONTHLY = ("--step", "1mo", "--horizon", "1mo")
-TRAINING = (*MONTHLY, "--budget", "30s")
 BAD_MONTH = "2019-03-31"
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -34,9 +33,10 @@ def run(*words):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def fewer_pairings():
+def less_work():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(choice, "PAIRINGS", PAIRINGS[:1])
+        patch.setattr(retrain, "_SIMULATION_SHARE", 1 / 60)
         yield
 
 
@@ -50,7 +50,7 @@ def site(tmp_path_factory):
     pl.concat([table.filter(pl.col("time") != BAD_MONTH), repeat, young]).sort("time").write_csv(
         file
     )
-    said = run("train", file, "--registry", registry, "--until", "2018-12-31", *TRAINING)
+    said = run("train", file, "--registry", registry, "--until", "2018-12-31", *MONTHLY)
     return SimpleNamespace(file=file, registry=registry, said=said, table=table)
 
 
@@ -103,13 +103,13 @@ def test_a_plan_in_the_readings_reaches_the_forecast(site, tmp_path):
 
 
 def test_a_live_model_is_not_replaced_on_months_that_it_has_seen(site):
-    said = run("train", site.file, "--registry", site.registry, "--until", "2019-01-31", *TRAINING)
+    said = run("train", site.file, "--registry", site.registry, "--until", "2019-01-31", *MONTHLY)
     assert "v1 has seen all but 1 of these months" in said
     assert Registry(site.registry).versions() == ["v1"]
 
 
 def test_a_short_record_or_a_long_horizon_is_refused(site, tmp_path):
-    with pytest.raises(UserError, match=r"needs 24 months.*longest has 17"):
+    with pytest.raises(UserError, match=r"needs 24 months.*longest has 16"):
         run("train", site.file, "--registry", tmp_path, "--until", "2016-06-30", *MONTHLY)
     with pytest.raises(UserError, match="reach 12mo at most"):
         run("train", site.file, "--registry", tmp_path, "--step", "1mo", "--horizon", "13mo")

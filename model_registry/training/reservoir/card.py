@@ -7,7 +7,7 @@ from model_registry.training.card import table
 from model_registry.training.history import iso
 from model_registry.training.reservoir.choice import CLEAR_LEAD, Trial
 from model_registry.training.reservoir.gates import Standing
-from model_registry.training.reservoir.pairing import Pairing
+from model_registry.training.reservoir.pairing import PAIRINGS, Pairing
 
 _METHOD = f"""\
 Each of a site's last one or two years was forecast by models fitted to the years before it. The
@@ -39,6 +39,8 @@ class SiteAccount(NamedTuple):
             f"{scores.serving.pinball:.2f} of the starter's, and {scores.coverage:.0%} of readings "
             "were within p10 to p90."
         )
+        if untried := 1 + len(PAIRINGS) - len(self.trial.forecasts_mm):
+            found += f" The budget left no time for {untried} of the {len(PAIRINGS)} pairings."
         verdict = f", not published: {lack}" if (lack := self.standing.objection) else ""
         return f"{self.site}: {_name(winner)}{verdict}. {found}"
 
