@@ -80,7 +80,7 @@ def evaluate(
         typer.Option(
             metavar="NAME",
             help="Study this station. May be repeated.",
-            show_default="all",
+            show_default="the six that moved most",
             rich_help_panel=_RESERVOIR,
         ),
     ] = None,
