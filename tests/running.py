@@ -26,10 +26,10 @@ def eventually(probe, seconds=120):
 
 
 class Server:
-    def __init__(self, folder, *options, token=None):
+    def __init__(self, folder, *options, token=None, command="run"):
         folder.mkdir(exist_ok=True)
-        self.log = folder / "log"
-        command = [*COMMAND, "run", "--listen", "127.0.0.1:0", "--data-dir", folder, *options]
+        self.log = folder / f"{command}.log"
+        command = [*COMMAND, command, "--data-dir", folder, *options, "--listen", "127.0.0.1:0"]
         with self.log.open("w") as log:
             env = os.environ | {"SLOPEWATCH_TOKEN": token or ""}
             self.process = subprocess.Popen(command, stderr=log, env=env)
