@@ -1,19 +1,21 @@
 """A daemon's archive as history to train on. The daemon may go on running meanwhile."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from sqlite3 import Connection
 
 import numpy as np
 
-from daemon.roster import Roster
-from daemon.service.database import reading_file
-from daemon.service.saved_state import load_names
 from stream_ops import rows
 from stream_ops.compiled import Array
 
 _FIELDS = ("site", "station", "time", "received", "is_confirmed", *rows.CHANNELS)
-_UNUSED = (rows.TICK, rows.CATCH_UP, rows.AHEAD, rows.MINIMUM_LEVEL, rows.DRILL)
-"""They bear on levels alone."""
-_KINDS = [kind for kind in range(len(rows.INPUT_KINDS)) if kind not in _UNUSED]
+_MEASURED = (rows.DRIVERS, rows.DISPLACEMENT, rows.POSITION, rows.MAINTENANCE)
+"""The other inputs bear on levels alone."""
+_LATEST_READING = """coalesce((
+    SELECT max(time) FROM inputs AS reading WHERE reading.station = inputs.station
+    AND reading.flag NOT NULL AND reading.position < inputs.position
+), time)"""
 
 
 def is_archive(path: Path) -> bool:
@@ -21,20 +23,33 @@ def is_archive(path: Path) -> bool:
         return file.read(16) == b"SQLite format 3\0"
 
 
-def inputs_of_archive(path: Path, roster: Roster) -> Array:
-    """In the order in which they were taken. `roster` is an empty one."""
-    kind = " ".join(f"WHEN '{rows.INPUT_KINDS[kind]}' THEN {kind}" for kind in _KINDS)
-    query = f"SELECT CASE kind {kind} END AS number, {', '.join(_FIELDS)} FROM inputs"
-    parts = [np.zeros(0, rows.INPUT)]
-    with reading_file(path) as db:
-        load_names(db, roster)
-        found = db.execute(f"{query} WHERE number NOT NULL ORDER BY position")
-        while some := found.fetchmany(65_536):
-            parts.append(_as_inputs(np.array(some, float)))
-    inputs = np.concatenate(parts, dtype=rows.INPUT)
-    # A clock that was set back must not undo that order.
-    inputs["received"] = np.maximum.accumulate(inputs["received"])
-    return inputs
+def inputs_of_archive(db: Connection) -> Iterator[Array]:
+    """In the order in which they were taken, some at a time."""
+    received = -np.inf
+    for inputs in _selected(db, _MEASURED, _FIELDS):
+        # A clock that was set back must not undo that order.
+        inputs["received"] = np.maximum.accumulate(inputs["received"].clip(min=received))
+        received = inputs["received"][-1]
+        yield inputs
+
+
+def entries_of_archive(db: Connection, kinds: Sequence[int]) -> Array:
+    """Each is received at the time of its station's latest reading then, as it is in a file.
+
+    The daemon's own clock would not do: history may be loaded years after it was measured.
+    """
+    fields = [_LATEST_READING if name == "received" else name for name in _FIELDS]
+    return np.concatenate(
+        [np.zeros(0, rows.INPUT), *_selected(db, kinds, fields)], dtype=rows.INPUT
+    )
+
+
+def _selected(db: Connection, kinds: Sequence[int], fields: Sequence[str]) -> Iterator[Array]:
+    cases = " ".join(f"WHEN '{rows.INPUT_KINDS[kind]}' THEN {kind}" for kind in kinds)
+    query = f"SELECT CASE kind {cases} END AS number, {', '.join(fields)} FROM inputs"
+    found = db.execute(f"{query} WHERE number NOT NULL ORDER BY position")
+    while some := found.fetchmany(8192):
+        yield _as_inputs(np.array(some, float))
 
 
 def _as_inputs(table: Array) -> Array:

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from daemon.archived import inputs_of_archive, is_archive
-from daemon.offline import check_usable, read_history, windows_of_inputs
+from daemon.archived import entries_of_archive, inputs_of_archive, is_archive
+from daemon.offline import check_usable, chunks, read_history, windows_of_chunks
 from daemon.roster import Roster
+from daemon.service.database import reading_file
+from daemon.service.saved_state import load_names
 from daemon.settings import Settings
 from stream_ops import rows
 from stream_ops.compiled import Array
@@ -19,42 +21,54 @@ from stream_ops.windows import Windows
 
 log = logging.getLogger(__name__)
 
+_ENTRIES = (rows.MAINTENANCE, rows.EXCLUDE, rows.INCLUDE)
+
 
 def trusted_windows(
     paths: list[Path], settings: Settings, until_s: float | None
 ) -> Iterator[Windows]:
-    roster = Roster(settings)
-    if not any(map(is_archive, paths)):
-        batch = read_history(paths, settings, roster)
-        check_usable(batch, paths)
-        if batch.rejected:
-            first = batch.rejected[0]
-            place = f"{first.source}, line {first.line}: {first.reason}"
-            log.warning("Rows refused: %d. The first is %s", len(batch.rejected), place)
-        inputs = batch.rows
-    elif len(paths) == 1:
-        inputs = inputs_of_archive(paths[0], roster)
-    else:
-        raise UserError("an archive is read alone: name no other file with it")
-    if until_s is not None:
-        inputs = inputs[inputs["time"] <= until_s]
-    doubts = _doubts(inputs)
-    return (_without(each, doubts) for each in windows_of_inputs(inputs, settings, roster))
+    roster, until_s = Roster(settings), np.inf if until_s is None else until_s
+    if any(map(is_archive, paths)):
+        if len(paths) > 1:
+            raise UserError("an archive is read alone: name no other file with it")
+        return _of_archive(paths[0], settings, roster, until_s)
+    batch = read_history(paths, settings, roster)
+    check_usable(batch, paths)
+    if batch.rejected:
+        first = batch.rejected[0]
+        place = f"{first.source}, line {first.line}: {first.reason}"
+        log.warning("Rows refused: %d. The first is %s", len(batch.rejected), place)
+    entries = batch.rows[np.isin(batch.rows["kind"], _ENTRIES)]
+    return _trusted(chunks(batch.rows), entries, settings, roster, until_s)
 
 
-def _doubts(inputs: Array) -> dict[int, list[tuple[float, float]]]:
+def _of_archive(
+    path: Path, settings: Settings, roster: Roster, until_s: float
+) -> Iterator[Windows]:
+    with reading_file(path) as db:
+        load_names(db, roster)
+        entries = entries_of_archive(db, _ENTRIES)
+        yield from _trusted(inputs_of_archive(db), entries, settings, roster, until_s)
+
+
+def _trusted(
+    parts: Iterator[Array], entries: Array, settings: Settings, roster: Roster, until_s: float
+) -> Iterator[Windows]:
+    doubts = _doubts(entries[entries["time"] <= until_s])
+    early = filter(len, (part[part["time"] <= until_s] for part in parts))
+    return (_without(each, doubts) for each in windows_of_chunks(early, settings, roster))
+
+
+def _doubts(entries: Array) -> dict[int, list[tuple[float, float]]]:
     """For each station, the spans of time in which its readings may not be the slope's."""
     doubts = defaultdict(list)
     excluded_since: dict[int, float] = {}
-    order = np.argsort(inputs["station"], kind="stable")
-    kinds = (rows.MAINTENANCE, rows.EXCLUDE, rows.INCLUDE)
-    for place in np.flatnonzero(np.isin(inputs["kind"][order], kinds)):
-        before, entry = inputs[order[[place - 1, place]]]
+    for entry in entries:
         station, time = int(entry["station"]), float(entry["time"])
         if entry["kind"] == rows.MAINTENANCE:
             # Until a late entry came, the step was taken for movement.
-            latest = float(before["time"]) if place and before["station"] == station else time
-            doubts[station].append((time - ENTRY_WITHIN_S, max(time + ENTRY_WITHIN_S, latest)))
+            put_right = max(time + ENTRY_WITHIN_S, float(entry["received"]))
+            doubts[station].append((time - ENTRY_WITHIN_S, put_right))
         elif entry["kind"] == rows.EXCLUDE:
             excluded_since.setdefault(station, time)
         elif station in excluded_since:

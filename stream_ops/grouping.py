@@ -7,7 +7,7 @@ time warping of their derivatives (Keogh and Pazzani's DDTW), and k-means finds 
 import numpy as np
 from dtaidistance import dtw, dtw_barycenter
 
-from stream_ops.compiled import Array
+from stream_ops.compiled import Array, compiled
 from stream_ops.windows import Windows
 
 GROUPS = ("stepwise", "constant", "accelerating")
@@ -30,7 +30,7 @@ _WARP_PENALTY = 0.3
 
 def shapes_of(curves: Array) -> Array:
     """The derivative of each normalised weekly curve. Steady movement is 1 throughout."""
-    even_mm = _stretched(np.asarray(curves, np.float64))
+    even_mm = _stretched(np.ascontiguousarray(curves, np.float64))
     range_mm = np.ptp(even_mm, axis=1, keepdims=True)
     net_mm, moves_mm = even_mm[:, -1:] - even_mm[:, :1], np.diff(even_mm, axis=1)
     rate = np.sign(net_mm) * SHAPE_POINTS * moves_mm / np.maximum(range_mm, _FLAT_MM)
@@ -99,13 +99,20 @@ def _nearest(shapes: Array, centroids: Array) -> Array:
     return np.asarray(np.reshape(distances, (groups, count)).argmin(axis=0))
 
 
+@compiled
 def _stretched(curves: Array) -> Array:
     """Each curve at even times from its first reading to its last. A short one is left flat."""
     even_mm = np.zeros((len(curves), SHAPE_POINTS + 1))
-    known = np.isfinite(curves)
-    fraction = np.linspace(0, 1, SHAPE_POINTS + 1)
-    for row in np.flatnonzero(known.sum(axis=1) >= MIN_WEEKS):
-        week = known[row].nonzero()[0]
-        even = week[0] + fraction * (week[-1] - week[0])
-        even_mm[row] = np.interp(even, week, curves[row, week])
+    for row, curve_mm in enumerate(curves):
+        weeks = np.flatnonzero(np.isfinite(curve_mm))
+        if len(weeks) < MIN_WEEKS:
+            continue
+        after = 1
+        for point in range(SHAPE_POINTS + 1):
+            week = weeks[0] + (weeks[-1] - weeks[0]) * point / SHAPE_POINTS
+            while weeks[after] < week:
+                after += 1
+            start, end = weeks[after - 1], weeks[after]
+            rise_mm = curve_mm[end] - curve_mm[start]
+            even_mm[row, point] = curve_mm[start] + rise_mm * (week - start) / (end - start)
     return even_mm

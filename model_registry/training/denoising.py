@@ -10,6 +10,7 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pywt
+from PyEMD import CEEMDAN, EMD
 from scipy.ndimage import median_filter
 
 from model_registry.training.history import History
@@ -34,18 +35,15 @@ _CACHE_BYTES = "500M"
 class Denoiser:
     cache: Path | None = None
     jobs: int = 1
-    most_readings: int = 2_000_000
-    """Stations beyond this many are left as they are."""
+    most_pieces: int | None = None
+    """Each takes about as long, whatever its length. Those beyond are left as they are."""
 
     def __call__(self, history: History) -> History:
         """The same windows, with the readings that they are joined to denoised."""
         readings = history.readings.copy()
-        pieces = [
-            piece
-            for station in history.series()
-            if station[0] < self.most_readings
-            for piece in _pieces(station, readings["key"])
-        ]
+        stations = history.series()
+        pieces = [piece for station in stations for piece in _pieces(station, readings["key"])]
+        pieces = pieces[: self.most_pieces]
         memory = joblib.Memory(self.cache, verbose=0)
         work = joblib.delayed(memory.cache(denoise))
         results = joblib.Parallel(min(self.jobs, 1 + len(pieces) // _PIECES_A_PROCESS))(
@@ -58,10 +56,15 @@ class Denoiser:
         return replace(history, readings=readings)
 
 
+class _Shallow(EMD):  # type: ignore[misc]
+    """CEEMDAN would sift every mode out of its added noise, and use only the first few."""
+
+    def emd(self, signal: Array, times: Array | None = None, max_imf: int = -1) -> Array:
+        return np.asarray(super().emd(signal, times, max_imf if max_imf > 0 else NOISY_MODES))
+
+
 def denoise(cells: Array, readings_mm: Array) -> Array:
     """One station's readings at rising grid cells, with no long gap."""
-    from PyEMD import CEEMDAN  # It imports matplotlib, which is slow.
-
     even_mm = np.interp(np.arange(cells[0], cells[-1] + 1), cells, readings_mm)
     # CEEMDAN sizes its added noise by the whole signal, and smears a step into the days before it.
     # A running median takes out trend and steps first.
@@ -69,7 +72,7 @@ def denoise(cells: Array, readings_mm: Array) -> Array:
     rest_mm = even_mm - trend_mm
     if np.count_nonzero(rest_mm) < _FEWEST_READINGS / 4:  # Nothing to sift, which gives NaN.
         return readings_mm
-    ceemdan = CEEMDAN(TRIALS, epsilon=0.1, parallel=False, seed=0, FIXE=SIFTINGS)
+    ceemdan = CEEMDAN(TRIALS, epsilon=0.1, ext_EMD=_Shallow(FIXE=SIFTINGS), parallel=False, seed=0)
     *noisy, slow_mm = ceemdan(rest_mm, max_imf=NOISY_MODES)
     return np.asarray(trend_mm + slow_mm + sum(map(_thresholded, noisy)))[cells - cells[0]]
 

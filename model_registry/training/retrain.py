@@ -29,8 +29,8 @@ MOST_WINDOWS = 250_000
 _SCORED_A_SECOND = 40
 """Origins of each later period, for a second of the budget."""
 _FEWEST_SCORED = 2000
-_DENOISED_A_CORE_SECOND = 500
-"""Readings. It comes to about an eighth of the budget."""
+_PIECES_A_CORE_SECOND = 0.6
+"""To denoise, which then takes about a tenth of the budget."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ def retrain(
     leads, rival = step.leads(horizon), registry.serving(str(step))
     ends, knots = ends_of(history, step, leads), KNOT_LEADS[: knots_for(leads)]
     with progress("Denoising and grouping", None):
-        most = int(_DENOISED_A_CORE_SECOND * plan.budget_s * plan.jobs)
-        prepared = prepare(history, leads, *ends[:2], replace(denoiser, most_readings=most))
+        most = int(_PIECES_A_CORE_SECOND * plan.budget_s * plan.jobs)
+        prepared = prepare(history, leads, *ends[:2], replace(denoiser, most_pieces=most))
     choosing = _truth(history.period(ends.tuning_s, ends.choosing_s), leads, plan)
     last = _truth(history.period(ends.choosing_s, np.inf), leads, plan)
 

@@ -20,6 +20,7 @@ from model_registry.training import retrain as retraining
 from model_registry.training.candidates import Plan
 from model_registry.training.denoising import Denoiser
 from model_registry.training.history import collect
+from stream_ops.attributes import codes_of
 from stream_ops.errors import UserError
 
 SETTINGS = load_settings(None, step="1d")
@@ -202,6 +203,21 @@ def test_exclusions_and_maintenance_are_not_learnt_from(live):
     missing = [sorted(set(range(1, 30)) - set(day[rows["station"] == n])) for n in range(4)]
     assert missing == [[*range(10, 16)], [*range(20, 30)], [11, 12, 13], []]
     assert np.isnan(history.outcomes_mm([1])[(rows["station"] == 0) & (day == 9)]).all()
+
+
+def test_an_archive_gives_its_rain_forecasts_and_the_sites_files_attributes(live, tmp_path):
+    live.restart(step="1d")
+    for day in quarry(12).partition_by("time"):
+        issued = {"site": "quarry", "time": str(day["time"][0]), "ahead_h": 24}
+        live.feed(
+            [issued | {"rainfall_forecast_mm": day["time"][0].day}, *json.loads(day.write_json())]
+        )
+    sites = tmp_path / "sites.csv"
+    sites.write_text("site,lithology\nquarry,rock\n")
+    settings = load_settings(None, step="1d", sites_file=sites)
+    rows = load_history([live.daemon.database.path], settings, None, 10**6, 0).windows.rows
+    assert rows["rain_ahead_mm"][rows["station"] == 0, 0] == pytest.approx(range(2, 13))
+    assert (rows["attributes"] == codes_of({"lithology": "rock"})).all()
 
 
 @pytest.mark.parametrize(
