@@ -43,9 +43,9 @@ def choose(
     They are ranked by the cautious end of their error, so that a small sure gain beats a larger
     one that came from one good week.
     """
-    fitted_to = (None, group)
+    fitted_to = {None, group}
     if is_own.sum() < FEWEST_ORIGINS:
-        is_own, fitted_to = np.ones_like(is_own), (None, None)
+        is_own, fitted_to = np.ones_like(is_own), {None}
     own = truth.take(is_own)
     entrants = [
         each._replace(forecasts_mm=each.forecasts_mm[is_own])

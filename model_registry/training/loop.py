@@ -62,7 +62,7 @@ def train_network(
 
     def held_out_loss() -> float:
         network.eval()
-        parts = (part.split(_BATCHES_AT_ONCE * drill.batch_rows) for part in held_out)
+        parts = (torch.split(part, _BATCHES_AT_ONCE * drill.batch_rows) for part in held_out)
         with torch.no_grad():
             total = sum(
                 float(loss_of(network, block)) * len(block[0]) for block in zip(*parts, strict=True)

@@ -26,7 +26,7 @@ class FittedNetwork:
     network: nn.Module
 
     def predict(self, windows: Windows) -> Array:
-        parts = (part.split(_BLOCK_ROWS) for part in tensors_of(self.network, windows))
+        parts = (torch.split(part, _BLOCK_ROWS) for part in tensors_of(self.network, windows))
         with torch.no_grad():
             return torch.cat([self.network(*block) for block in zip(*parts, strict=True)]).numpy()
 

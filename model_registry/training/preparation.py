@@ -50,7 +50,8 @@ def examples_of(period: History, leads: int, denoised: History | None = None) ->
     for own in np.split(order, np.flatnonzero(np.diff(stations[order])) + 1):
         for knot in range(len(knots)):
             weights[own, knot] = velocity_weights(np.abs(targets_mm[own, knot]))
-    return Examples(period.windows, outcomes_mm, weights, targets_mm).take(weights.any(axis=1))
+    examples = Examples(period.windows, outcomes_mm, weights, targets_mm)
+    return examples.take(np.flatnonzero(weights.any(axis=1)))
 
 
 def centroids_of(curves: Array) -> Array:

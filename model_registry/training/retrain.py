@@ -1,5 +1,6 @@
 """A bundle from a network's own history, published only if it beats the one that would serve."""
 
+import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,7 +8,7 @@ from msgspec import structs
 
 from model_registry.bundle import Bundle, starter
 from model_registry.evaluation.truth import without_false_jumps
-from model_registry.manifest import Manifest, Model
+from model_registry.manifest import BundleError, Manifest, Model
 from model_registry.store import Registry
 from model_registry.training import card
 from model_registry.training.candidates import Plan, fit_candidates
@@ -23,6 +24,8 @@ from model_registry.training.validation import by_group, validate
 from stream_ops.grid import Span
 from stream_ops.grouping import GROUPS, groups_of
 from stream_ops.windows import KNOT_LEADS, knots_for
+
+log = logging.getLogger(__name__)
 
 MOST_WINDOWS = 250_000
 
@@ -50,7 +53,7 @@ def retrain(
     progress: Progress,
     in_shadow: bool = False,
 ) -> Verdict:
-    leads, rival = step.leads(horizon), registry.serving(str(step))
+    leads, rival = step.leads(horizon), _rival(registry, step)
     ends, knots = ends_of(history, step, leads), KNOT_LEADS[: knots_for(leads)]
     with progress("Denoising and grouping", None):
         most = int(_PIECES_A_CORE_SECOND * plan.budget_s * plan.jobs)
@@ -100,6 +103,15 @@ def retrain(
     return Verdict(
         version, f"Published {version}, now {place} for a step of {step}.\n{account.summary()}"
     )
+
+
+def _rival(registry: Registry, step: Span) -> Bundle:
+    """Training is how a bundle that is damaged, or from an older slopewatch, is replaced."""
+    try:
+        return registry.serving(str(step))
+    except BundleError as error:
+        log.warning("The starter is the one to beat, as the live bundle cannot serve: %s", error)
+        return starter()
 
 
 def _truth(period: History, leads: int, plan: Plan) -> Examples:

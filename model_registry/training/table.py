@@ -12,12 +12,15 @@ from model_registry.training.family import Examples, evenly
 from model_registry.training.sketch import Sketch
 from stream_ops.attributes import CODE_COUNTS
 from stream_ops.compiled import Array
+from stream_ops.features import FEATURE_COUNT
+from stream_ops.sequences import FUTURE
 from stream_ops.windows import Windows
 
 ATTRIBUTE_OF_COLUMN = np.repeat(np.arange(len(CODE_COUNTS)), np.subtract(CODE_COUNTS, 1))
 CODE_OF_COLUMN = np.concatenate([np.arange(1, count) for count in CODE_COUNTS])
 """One-hot columns for the static attributes. An unknown one sets none."""
 
+_WIDTH = FEATURE_COUNT + len(CODE_OF_COLUMN) + len(FUTURE)
 _FARTHEST = np.float32(12)
 _BLOCK_ROWS = 4096
 
@@ -43,7 +46,7 @@ class Table:
 
     @classmethod
     def fitting(cls, examples: Examples, most: int, seed: int) -> tuple["Table", Rows]:
-        rows = cls(examples.knots, np.s_[:]).rows(examples, most, seed)  # type: ignore[arg-type]
+        rows = cls(examples.knots, np.arange(_WIDTH)).rows(examples, most, seed)
         varied = np.ptp(rows.table, axis=0) > 0
         varied[0] = True  # The libraries refuse a table with no column.
         columns = np.flatnonzero(varied)

@@ -173,7 +173,10 @@ def test_a_run_interrupted_as_it_publishes_leaves_the_registry_whole(tmp_path, m
             retrained(tmp_path, quarry(400), ("xgboost",), 3)
     assert registry.versions() == ["v1"]
     assert registry.load(registry.live_version()).version == "v1"
+
+    (registry.path / "bundles/v1/manifest.json").write_text("nor does a damaged one stop the next")
     assert retrained(tmp_path, quarry(400), ("xgboost",), 3)[1].published == "v2"
+    assert registry.serving("1d").version == "v2"
 
 
 def test_when_time_has_run_out_only_the_first_family_is_begun(tmp_path, caplog):

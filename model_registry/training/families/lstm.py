@@ -71,7 +71,9 @@ class Lstm(nn.Module):
         if self.filter:
             moved = (self.filter(displacement_mm) @ self.pooling / unit_mm)[..., None]
             past = torch.cat([moved / (1 + moved.abs() / 4), past[..., 1:]], dim=2)
-        in_past, in_future, in_statics = self.varied.split([len(PAST), len(FUTURE), _STATICS])
+        in_past, in_future, in_statics = torch.split(
+            self.varied, [len(PAST), len(FUTURE), _STATICS]
+        )
         past, future = past * in_past, future[:, : self.knots] * in_future
         statics = self._statics(context, attributes) * in_statics
         state = torch.cat([self.lstm(past)[0][:, -1], past[:, -2:].flatten(1), statics], dim=1)
