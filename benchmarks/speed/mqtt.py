@@ -2,7 +2,7 @@
 
 import json
 import os
-from functools import partial
+import signal
 
 import polars as pl
 from running import eventually
@@ -25,7 +25,13 @@ def _measure(run, sites):
     try:
         with daemon(run.new_folder(), sources={"mqtt": [broker.subscription()]}) as process:
             eventually(lambda: "Subscribed to" in process.log.read_text())
-            publish = partial(broker.publish, payloads)
+
+            def publish():
+                """As a backlog, so that how many share a commit is not the publisher's doing."""
+                process.process.send_signal(signal.SIGSTOP)
+                broker.publish(payloads)
+                process.process.send_signal(signal.SIGCONT)
+
             return len(payloads), cpu_to_take(process, len(payloads), publish)
     finally:
         broker.stop()

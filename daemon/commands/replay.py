@@ -1,5 +1,7 @@
 """`slopewatch replay`"""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +24,10 @@ def replay(
     registry: Registry = None,
 ) -> None:
     """Run history through the engine: cleaned readings, forecasts, alerts and a page of plots."""
+    # Most objects here are the libraries' own, and looking them over took a tenth of the time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
     from daemon.settings import load_settings
 
     settings = load_settings(

@@ -11,7 +11,6 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,7 +77,7 @@ class FolderWatch:
         found = filter(None, (self._look_at(*each) for each in files.items() if not should_stop()))
         for file, readings, bookmark in sorted(found, key=_earliest):
             # Checked again, since another file of this round may hold the same readings.
-            new = [each for each in readings if not self._ledger.is_taken(each.digest)]
+            new = [*self._untaken(readings)]
             for start in range(0, len(new), PART_MESSAGES):
                 if should_stop():
                     return
@@ -120,25 +119,32 @@ class FolderWatch:
             part = Part(before.line if has_grown else 0, only_whole_lines=not is_over)
             line = part.after_line
             for line, message in read_stream(io.BytesIO(content), file, mapping, part):
-                self._note(readings, line, message)
+                readings.append(_reading(line, message))
             is_done = is_over or content.endswith(b"\n")
             digest, done_line = digest_of(rules + content), max(line - 1, part.after_line)
             bookmark = Bookmark(stamp if is_done else "", len(content), digest, done_line)
         except (UserError, OSError) as error:
             log.warning("%s%s", error, "" if is_over else " (it may still be uploading)")
             if is_over:
-                self._note(readings, 0, Unreadable(_shown(error), ""))
+                readings.append(_reading(0, Unreadable(_shown(error), "")))
                 # A drive that was away may come back with the file unchanged.
                 bookmark = Bookmark(stamp if isinstance(error, UserError) else "")
         self._waiting[file] = stamp, now
-        return _Found(file, sorted(readings, key=lambda each: each[:2]), bookmark)
+        return _Found(file, sorted(self._untaken(readings), key=lambda each: each[:2]), bookmark)
 
-    def _note(self, readings: list[_Reading], line: int, message: object) -> None:
-        digest, time_s = digest_of(ascii(message).encode()), -math.inf
-        if not self._ledger.is_taken(digest):
-            with suppress(ValueError):
-                time_s = parse_time(str(message.get("time") if isinstance(message, dict) else ""))
-            readings.append(_Reading(time_s, line, digest, message))
+    def _untaken(self, readings: list[_Reading]) -> Iterator[_Reading]:
+        for start in range(0, len(readings), PART_MESSAGES):
+            part = readings[start : start + PART_MESSAGES]
+            taken = self._ledger.taken_of([each.digest for each in part])
+            yield from (each for each in part if each.digest not in taken)
+
+
+def _reading(line: int, message: object) -> _Reading:
+    try:
+        time_s = parse_time(str(message.get("time") if isinstance(message, dict) else ""))
+    except ValueError:
+        time_s = -math.inf
+    return _Reading(time_s, line, digest_of(ascii(message).encode()), message)
 
 
 def _content(file: Path, size: int) -> bytes:

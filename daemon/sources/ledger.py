@@ -10,7 +10,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+# A commit that a power cut undoes only repeats some readings, so none need wait for the disk.
 _SCHEMA = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS taken (digest BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS files (
     path BLOB PRIMARY KEY, stamp TEXT NOT NULL, size INTEGER NOT NULL, digest BLOB NOT NULL,
@@ -48,8 +51,9 @@ class Ledger:
         with self._db:
             self._db.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", [bytes(file), *bookmark])
 
-    def is_taken(self, digest: bytes) -> bool:
-        return bool(self._db.execute("SELECT 1 FROM taken WHERE digest = ?", [digest]).fetchone())
+    def taken_of(self, digests: list[bytes]) -> set[bytes]:
+        query = f"SELECT digest FROM taken WHERE digest IN ({','.join('?' * len(digests))})"
+        return {digest for (digest,) in self._db.execute(query, digests)}
 
     def take(self, digests: Iterable[bytes]) -> None:
         with self._db:

@@ -2,6 +2,8 @@
 
 import codecs
 import re
+from collections import Counter
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
@@ -161,8 +163,8 @@ class Sources(Section):
         if len(set(sessions)) < len(sessions):
             raise ValueError("two entries under mqtt for one broker each need their own client_id")
         for shared in (self.shared_rain, self.shared_reservoir):
-            sites = [*shared, *(site for served in shared.values() for site in served)]
-            if twice := next((site for site in sites if sites.count(site) > 1), None):
+            sites = Counter(chain(shared, *shared.values()))
+            if twice := next((site for site, count in sites.items() if count > 1), None):
                 raise ValueError(f"{twice!r} can have only one rain gauge and one reservoir")
         return self
 

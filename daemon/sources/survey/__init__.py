@@ -7,13 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from daemon.files import format_of, lines_of, not_text, payloads_of, tables_of
-from daemon.sources.draft import Draft
 from daemon.sources.json_paths import PRESETS, Record, at_path
 from daemon.sources.payloads import PayloadReader
 from daemon.sources.settings import FileMapping
-from daemon.sources.survey_table import looks_like_header, survey_table
-from daemon.sources.survey_time import draft_time
-from daemon.sources.survey_values import draft_values
+from daemon.sources.survey.draft import Draft
+from daemon.sources.survey.table import looks_like_header, survey_table
+from daemon.sources.survey.time import draft_time
+from daemon.sources.survey.values import draft_values
 from daemon.sources.table import NoHeader
 from stream_ops.errors import UserError
 

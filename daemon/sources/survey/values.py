@@ -4,7 +4,7 @@ import itertools
 import re
 
 from daemon.fields import check_field_name
-from daemon.sources.draft import Draft
+from daemon.sources.survey.draft import Draft
 from daemon.sources.table import plain
 from daemon.sources.units import unit_in, unit_of_channel
 from stream_ops.rows import CHANNELS

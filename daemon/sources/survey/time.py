@@ -6,9 +6,9 @@ from typing import get_args
 
 import numpy as np
 
-from daemon.sources.draft import Draft
 from daemon.sources.settings import Mapping
 from daemon.sources.stamps import PER_SECOND, time_text
+from daemon.sources.survey.draft import Draft
 from daemon.times import DateOrder, parse_time
 from stream_ops.errors import UserError
 from stream_ops.grid import step_for

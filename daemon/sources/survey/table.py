@@ -3,11 +3,11 @@
 import itertools
 import re
 
-from daemon.sources.draft import Draft
 from daemon.sources.mapped_table import take_toa5_rows
 from daemon.sources.stamps import zone_stated
-from daemon.sources.survey_time import TIME_WORDS, draft_time
-from daemon.sources.survey_values import NUMBER, draft_values
+from daemon.sources.survey.draft import Draft
+from daemon.sources.survey.time import TIME_WORDS, draft_time
+from daemon.sources.survey.values import NUMBER, draft_values
 from daemon.sources.table import Table, plain
 from stream_ops.errors import UserError
 
