@@ -98,7 +98,11 @@ def _velocity(
     sliding /= sliding.mean(axis=1, keepdims=True)
     creep = _uniform(rng, slopes, 0, 1) * np.where(_some(rng, slopes, 0.2), 1.0, 0.2)
     mobility = _uniform(rng, slopes, 0.05, 0.5) * _wander(rng, shape, _YEAR)
-    mobility += rng.normal(-0.02, 0.15, (slopes, 1)) * (year - year.mean())
+    mobility += rng.normal(0, 0.1, (slopes, 1)) * (year - year.mean())
+    # Monitoring often begins because a first filling has woken the slope, which then settles.
+    woken = year - _uniform(rng, slopes, 0.5, 3)
+    waking = _some(rng, slopes, 0.4) * _uniform(rng, slopes, 1, 8) * (woken > 0)
+    mobility += np.log1p(waking * np.exp(-woken / _uniform(rng, slopes, 0.3, 1.3)))
     # A few go into tertiary creep, and must not be expected to calm down with the season.
     since = (year - _uniform(rng, slopes, 2, year[-1])).clip(min=0)
     runaway = _some(rng, slopes, 0.08) * np.expm1(

@@ -11,7 +11,7 @@ from model_registry.training.networks import FittedNetwork
 from model_registry.training.reservoir.examples import examples_until
 from model_registry.training.reservoir.increments import IncrementNetwork
 from model_registry.training.reservoir.pairing import FAMILIES, PAIRINGS, Pairing
-from model_registry.training.reservoir.site_model import SiteNetwork, fit_seepage
+from model_registry.training.reservoir.site_model import SiteNetwork
 from stream_ops.compiled import Array
 from stream_ops.monthly.months import YEAR, mean, months_of
 from stream_ops.windows import Windows, knots_for
@@ -96,11 +96,10 @@ def fit_site(
     stretch: tuple[float, float] = (1.0, 1.0),
 ) -> FittedNetwork:
     """A pairing answers for the `leads` that it was tried on, and the increment model beyond."""
-    seepage = fit_seepage(examples)
     if pairing is None:
-        return FittedNetwork({}, SiteNetwork(increments, None, seepage, stretch))
+        return FittedNetwork({}, SiteNetwork(increments, None, stretch))
     near = Examples(examples.windows, *(part[:, : knots_for(leads)] for part in examples[1:]))
     recipe = replace(recipe, settings={"selection": pairing.selection})
     fitted = family(FAMILIES[pairing.algorithm]).fit(near, near.take(np.arange(0)), recipe)
     assert isinstance(fitted, FittedNetwork)
-    return FittedNetwork(fitted.settings, SiteNetwork(increments, fitted.network, seepage, stretch))
+    return FittedNetwork(fitted.settings, SiteNetwork(increments, fitted.network, stretch))

@@ -41,9 +41,8 @@ def joined(first: Examples, second: Examples) -> Examples:
 
 
 def month_weights(windows: Windows) -> Array:
-    """A recent month weighs 1, shared among its stations. A station's first year weighs little."""
+    """A recent month weighs 1, shared among its stations."""
     rows = windows.rows
     _, month, stations = np.unique(rows["cell"], return_inverse=True, return_counts=True)
-    known_years = (np.isfinite(rows["displacement_mm"]).sum(axis=1) / YEAR).clip(max=1)
     recency = 0.5 ** ((rows["cell"].max() - rows["cell"]) / HALF_LIFE_MONTHS)
-    return np.asarray(recency * known_years**2 / stations[month])
+    return np.asarray(recency / stations[month])

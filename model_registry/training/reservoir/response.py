@@ -31,7 +31,9 @@ class Response(nn.Module):
     ) -> None:
         """The `rising` causes can only add to movement."""
         super().__init__()
-        terms = np.column_stack([causes, np.ones(len(causes))]).astype(np.float64)
+        known = np.isfinite(moved)
+        moved, weights = moved[known], weights[known]
+        terms = np.column_stack([causes[known], np.ones(len(moved))])
         prior, pull = np.array([*expected, 0.0]), np.array([_PULL] * len(expected) + [0.01])
 
         def loss_and_gradient(slopes: Array) -> tuple[float, Array]:
