@@ -21,12 +21,13 @@ log = logging.getLogger(__name__)
 SHARES = {"starter": 0.2, "tft": 0.35, "lstm": 0.2, "xgboost": 0.17, "svr": 0.08}
 """Of the effort, by family. They are begun in this order."""
 
-_FITTING_SHARE = 0.5
+_FITTING_SHARE = 0.45
 """Of the budget. The rest is for cleaning, denoising, scoring and a slower machine."""
 _TOGETHER_SHARE = 0.6
 _LONGEST_FIT = 0.3
 _UNSENT_SHARE = 0.1
-_DEADLINES = (0.55, 0.75)
+_DEADLINES = (0.62, 0.82)
+"""As shares of the budget: for the fits to all stations, and for those to each group."""
 _MOST_EFFORT_AN_EXAMPLE_S = 0.04
 """For all families together. More would only learn a short record by heart."""
 _FEWEST_EXAMPLES = (200, 30)

@@ -23,7 +23,7 @@ JITTER = 0.25
 """Noise on the features, in standard deviations, so that no forecast hangs on a fine detail."""
 
 _BATCH_ROWS = 512
-_BATCHES_A_SECOND = 100
+_BATCHES_A_SECOND = 80
 _PASSES = 12
 _FEWEST_BATCHES = 60
 
@@ -47,7 +47,7 @@ def fit(training: Examples, held_out: Examples, recipe: Recipe) -> FittedNetwork
     growth = np.sqrt(KNOT_LEADS[: training.knots])
     lesson, later = (
         lesson_of(start, each, np.abs(features_of(each.windows).scale_mm) * growth)
-        for each in (training, held_out)
+        for each in (training, held_out.some(int(300 * recipe.effort) + 2000))
     )
     jitter = (JITTER * lesson[0].std(0, correction=0)).to(recipe.device)
 
