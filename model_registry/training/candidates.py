@@ -18,7 +18,7 @@ from stream_ops.windows import Windows
 
 log = logging.getLogger(__name__)
 
-SHARES = {"starter": 0.2, "tft": 0.35, "lstm": 0.2, "xgboost": 0.17, "svr": 0.08}
+SHARES = {"starter": 0.28, "tft": 0.32, "lstm": 0.17, "xgboost": 0.15, "svr": 0.08}
 """Of the effort, by family. They are begun in this order."""
 
 _FITTING_SHARE = 0.45

@@ -59,7 +59,8 @@ class Account(NamedTuple):
             "# Model card",
             f"Forecasts of p10, p50 and p90 at a step of {manifest.step}, validated to a horizon "
             f"of {manifest.horizon}. They read each station's recent displacement, rain and "
-            "reservoir level, and where given, its site's attributes and rain forecast.",
+            "reservoir level, and any rain forecast. All families but the starter's also read the "
+            "site's attributes.",
             "## Validation",
             self.summary(),
             "## Models",
@@ -67,7 +68,7 @@ class Account(NamedTuple):
             "A plus joins the members of a blend, whose quantiles are averaged.",
             "## Data",
             f"{data.windows:,} origins of {data.stations:,} stations. Seed {plan.seed}, "
-            f"{plan.loss} loss, a budget of {plan.budget_s:.0f} s on {plan.jobs} cores, and "
+            f"{plan.loss} loss, a budget of {plan.budget_s:.0f} s on {plan.jobs} core(s), and "
             f"{plan.device} as the device.",
             table(("Period", "From", "To"), periods),
             "## Candidates",

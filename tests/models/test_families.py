@@ -77,7 +77,9 @@ def test_its_graph_agrees_and_is_sound_on_any_window(fitted):
 def test_it_ignores_inputs_that_training_never_had(fitted):
     model, later = fitted
     told = later.windows.take(np.arange(200))
-    told.rows["attributes"], told.rows["rain_ahead_mm"] = 2, 40
+    told.rows["attributes"] = 2
+    if "started_from" not in model.settings:  # The starter met rain forecasts in simulation.
+        told.rows["rain_ahead_mm"] = 40
     assert np.allclose(model.predict(told), model.predict(later.windows), atol=1e-4)
 
 
