@@ -30,8 +30,8 @@ from forecasts_rig import (
     read,
 )
 
-from daemon.offline import windows_of_files
 from daemon.settings import load_settings
+from daemon.trusted import trusted_windows
 from model_registry.bundle import starter
 from model_registry.runtime import Predictor
 from model_registry.simulation.network import simulate_network
@@ -100,7 +100,7 @@ def ask_chronos(readings: pl.DataFrame, course: Course, rain: bool) -> tuple[pl.
 
 def our_rate(course: Course) -> float:
     """Forecasts per CPU-second from windows to quantiles: grouping, features and the graphs."""
-    batches = list(windows_of_files(course.files, load_settings(None, step=course.step)))
+    batches = list(trusted_windows(course.files, load_settings(None, step=course.step), None))
     predictor = Predictor(starter(), "cpu")
     predictor.predict(batches[0], course.leads)
     count, began = 0, time.process_time()

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import polars as pl
-from replay import slopewatch
+from speed.rig import slopewatch
 
 QUANTILES = {"p10_mm": 0.1, "p50_mm": 0.5, "p90_mm": 0.9}
 STATION = ["site", "station"]

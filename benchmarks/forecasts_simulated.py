@@ -4,10 +4,10 @@ Errors and coverage at four steps; then, six-hourly, how often stations drift or
 whether the chances of passing a threshold come true.
 """
 
+import io
 import sys
 from collections import Counter
 
-import numpy as np
 import polars as pl
 from forecasts_rig import FORECAST, QUANTILES, STATION, errors, ratios
 
@@ -17,6 +17,7 @@ from daemon.forecaster import Forecaster
 from daemon.models import Models
 from daemon.offline import inputs_of_table
 from daemon.replay import tables
+from daemon.replay.forecast_file import ForecastFile
 from daemon.roster import Roster
 from daemon.settings import DEFAULT_VELOCITY_MM_PER_DAY, Settings, load_settings
 from model_registry.simulation.network import simulate_network
@@ -52,12 +53,12 @@ def served(
     roster = Roster(settings)
     inputs, names = inputs_of_table(readings, roster), tables.Names(roster)
     outcome = Engine(settings, roster).take(inputs)
-    (block,), alerts = Forecaster(settings, roster, Models(None, "cpu")).take(outcome.points)
-    chances = np.repeat(block.chances, block.times.shape[1], axis=0)
-    forecasts = tables.forecasts_table(block, names, np.arange(len(block.origin))).with_columns(
-        pl.DataFrame(chances, [f"chance_{level}" for level in DEFAULT_VELOCITY_MM_PER_DAY])
-    )
-    return forecasts, tables.readings_table(inputs, outcome.judged, names), alerts
+    blocks, alerts = Forecaster(settings, roster, Models(None, "cpu")).take(outcome.points)
+    (block,) = (each for each in blocks if not each.is_second)
+    ForecastFile(file := io.BytesIO(), names).add(block)
+    judged = tables.readings_table(inputs, outcome.judged, names)
+    types = {**judged.select(*STATION, "time").schema, "origin": judged["time"].dtype}
+    return pl.read_csv(file.getvalue(), schema_overrides=types), judged, alerts
 
 
 def print_events(forecasts: pl.DataFrame, alerts: list[Alert], years: float) -> None:

@@ -9,12 +9,13 @@ from daemon.offline import windows_of_table
 from daemon.progress import progress_bar
 from daemon.settings import load_settings
 from model_registry.bundle import Bundle, write_bundle
-from model_registry.training.pretrain import pretrain
 from stream_ops.grid import Span
 from stream_ops.windows import Windows
 
 
 def rebuild_starter(folder: Path, seed: int, effort: float = 1.0) -> Bundle:
+    from model_registry.training.pretrain import pretrain  # Only this needs torch.
+
     folder.mkdir(parents=True, exist_ok=True)  # Fail now, not after minutes of training.
     bundle = pretrain(engine_windows, seed, progress_bar, effort)
     write_bundle(bundle, folder)

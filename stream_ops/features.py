@@ -12,9 +12,11 @@ import numpy as np
 
 from stream_ops.compiled import Array, Record, compiled, inner
 from stream_ops.habits import MEMORY_STEPS
-from stream_ops.windows import CURVE_WEEKS, WINDOW_STEPS, Windows
+from stream_ops.momentum import MOMENTUM_COUNT, describe_momentum
+from stream_ops.units import DAY
+from stream_ops.windows import CURVE_WEEKS, KNOT_LEADS, WINDOW_STEPS, Windows
 
-FEATURE_SET = "scaled-increments-2"
+FEATURE_SET = "scaled-increments-3"
 """Named in every bundle. Change it with any change of meaning here, so old bundles are refused."""
 
 _AGE = np.arange(WINDOW_STEPS)  # Series below run backwards in time: age 0 is the origin's step.
@@ -53,6 +55,8 @@ _SOAK = _by_age([_fading(steps) for steps in (1, 3, 8, 25)])
 _MISS_LAGS = np.array([2, 3, 6])
 _RESERVOIR_AGES = np.array([1, 3, 10, 30])
 _YEAR_AGES = np.array([4, 13, 26, 46, 52])
+_AHEAD_LEADS = np.array([1, 2, 3, 6, 12, 30, 72])
+_AHEAD_KNOTS = np.searchsorted(KNOT_LEADS, _AHEAD_LEADS)
 
 # Where each block of features starts.
 _SIZES_AT = _MOVEMENT.shape[1]
@@ -65,7 +69,9 @@ _HABITS_AT = _REST_AT + 13
 _MISSES_AT = _HABITS_AT + 9
 _EXTREMES_AT = _MISSES_AT + 4 * len(_MISS_LAGS)
 _SOAK_AT = _EXTREMES_AT + 5
-FEATURE_COUNT = _SOAK_AT + 2 * _SOAK.shape[1]
+_MOMENTUM_AT = _SOAK_AT + 2 * _SOAK.shape[1]
+_AHEAD_AT = _MOMENTUM_AT + MOMENTUM_COUNT
+FEATURE_COUNT = _AHEAD_AT + len(_AHEAD_LEADS) + 2
 
 _SMALLEST_MM = 1e-3
 _LARGEST_MM = 1e9
@@ -84,7 +90,7 @@ def features_of(windows: Windows) -> Features:
     scale_mm = np.empty((count, 1), np.float32)
     # One layout and type, so that the loop is compiled once.
     rows, curves = np.ascontiguousarray(windows.rows), np.ascontiguousarray(windows.curves, "f4")
-    _describe(rows, curves, windows.step_s / 86_400, np.empty((5, WINDOW_STEPS)), values, scale_mm)
+    _describe(rows, curves, windows.step_s / DAY, np.empty((5, WINDOW_STEPS)), values, scale_mm)
     return Features(values, scale_mm)
 
 
@@ -222,6 +228,8 @@ def _describe(
         _describe_misses(moved, work[4], size_mm, out[_MISSES_AT:])
         _describe_extremes(moved, scale_mm, out[_EXTREMES_AT:])
         _describe_soak(rain, usual_rain_mm, sums, out[_SOAK_AT:])
+        describe_momentum(moved, noise_mm, scale_mm, out[_MOMENTUM_AT:])
+        _describe_rain_ahead(row.rain_ahead_mm, usual_rain_mm, out[_AHEAD_AT:])
 
 
 @inner
@@ -266,6 +274,20 @@ def _describe_soak(rain: Array, usual_mm: float, sums: Array, out: Array) -> Non
         out[store] = math.sqrt(min(sums[store] / usual_mm, 100))
         slower = sums[store + 1] if store + 1 < stores else rain.mean()
         out[stores + store] = (sums[store] - slower) / (sums[store] + slower + 0.2 * usual_mm)
+
+
+@inner
+def _describe_rain_ahead(totals_mm: Array, usual_mm: float, out: Array) -> None:
+    """The forecast rain in each stretch ahead; whether there is any forecast, and its reach."""
+    so_far_mm, reached = 0.0, 0
+    for stretch, lead in enumerate(_AHEAD_LEADS):
+        total_mm = totals_mm[_AHEAD_KNOTS[stretch]]
+        if not 0 <= total_mm < _LARGEST_MM:
+            break
+        step_mm = max(total_mm - so_far_mm, 0.0) / (lead - reached)
+        out[stretch] = math.sqrt(min(step_mm / usual_mm, 100))
+        so_far_mm, reached = total_mm, lead
+    out[len(_AHEAD_LEADS)], out[len(_AHEAD_LEADS) + 1] = reached > 0, math.log(1 + reached)
 
 
 @inner

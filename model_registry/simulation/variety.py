@@ -27,6 +27,8 @@ class Variety:
     """Slopes where cold spells hold back the water as snow, and warm ones let it go."""
     swelling_share: float = 0.0
     """Slopes whose unexplained changes of pace build up and die away smoothly."""
+    wet_season_spread_days: float = 20.0
+    """About mid-July. Records all end at new year, so unless it is wide, short ones are all dry."""
     creep_mm_per_day: Range = (0.06, 0.8)
     wet_season_mm_per_day: Range = (1.5, 12.0)
     surge_mm_per_day: Range = (20.0, 300.0)
@@ -79,6 +81,7 @@ WIDE = Variety(
     cracked_share=0.3,
     frosty_share=0.3,
     swelling_share=0.6,
+    wet_season_spread_days=200.0,
     creep_mm_per_day=(0.01, 15.0),
     wet_season_mm_per_day=(0.5, 22.0),
     surge_mm_per_day=(20.0, 500.0),

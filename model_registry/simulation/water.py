@@ -40,10 +40,11 @@ def draw_water(
 ) -> Water:
     """`ungauged_share` of the slope's water is from storms or melt that its gauge never sees."""
     day = np.arange(last_day, first_day - SPIN_UP_DAYS, -step_days)[::-1]
-    rain_mm = _storms(rng, slope, day, step_days)
+    rain_mm = _storms(rng, slope, day, step_days, variety)
     inflow_mm = rain_mm
     if ungauged_share:
-        inflow_mm = rain_mm + ungauged_share * (_storms(rng, slope, day, step_days) - rain_mm)
+        unseen_mm = _storms(rng, slope, day, step_days, variety)
+        inflow_mm = rain_mm + ungauged_share * (unseen_mm - rain_mm)
     if befalls(rng, variety.frosty_share):
         inflow_mm = _through_snow(rng, inflow_mm, day, step_days)
     if befalls(rng, variety.fickle_share):
@@ -66,10 +67,13 @@ def _standard(series: Array) -> Array:
     return np.asarray((series - series.mean()) / max(series.std(), 1e-12))
 
 
-def _storms(rng: Generator, slope: Attributes, day: Array, step_days: float) -> Array:
+def _storms(
+    rng: Generator, slope: Attributes, day: Array, step_days: float, variety: Variety
+) -> Array:
     """Rain in each step: bursts that cluster in storms, in a wet season, in wet and dry years."""
     count = len(day)
-    season = np.cos(2 * np.pi * (day - rng.normal(195, 20)) / YEAR_DAYS)
+    wettest_day = rng.normal(195, variety.wet_season_spread_days)
+    season = np.cos(2 * np.pi * (day - wettest_day) / YEAR_DAYS)
     storminess = np.exp(
         CLIMATES[slope.climate].seasonality * season
         + 1.1 * wander(rng, count, step_days, 1.5)

@@ -1,142 +1,126 @@
 """The starter bundle: networks fitted to simulated slopes alone, at every kind of step."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
-import polars as pl
 import torch
+from torch import Tensor
 
 from model_registry.bundle import Bundle
-from model_registry.manifest import DataSpan
-from model_registry.simulation.network import simulate_network
-from model_registry.simulation.variety import REALISTIC, WIDE, Variety
-from model_registry.training.fitting import Examples, Schedule, fit
-from model_registry.training.groupwise import (
-    Grouped,
-    Progress,
-    bundle_of,
-    centroids_of,
-    fit_groups,
-)
-from model_registry.training.history import History, collect
-from model_registry.training.network import QuantileNetwork
+from model_registry.manifest import DataSpan, Manifest, Model
+from model_registry.simulation.variety import REALISTIC, WIDE
+from model_registry.training import curriculum
+from model_registry.training.curriculum import Course, Engine, Lessons
+from model_registry.training.family import Progress
+from model_registry.training.loop import Drill, train_network
+from model_registry.training.losses import compress, pinball
+from model_registry.training.muon import Muon
+from model_registry.training.network import FAMILY, JITTER, QuantileNetwork
+from model_registry.training.networks import FittedNetwork
+from model_registry.training.parity import checked_export
+from model_registry.training.preparation import centroids_of
 from model_registry.training.scores import score
+from model_registry.training.starter_card import starter_card
 from stream_ops.compiled import Array
-from stream_ops.grid import Span
-from stream_ops.grouping import groups_of
-from stream_ops.units import DAY
-from stream_ops.windows import Windows
+from stream_ops.features import FEATURE_COUNT
+from stream_ops.grouping import GROUPS
+from stream_ops.windows import KNOT_LEADS
 
-VERSION = "starter-2"
+VERSION = "starter-3"
+BATCHES, BATCH_ROWS = 16_000, 1024
 
-Engine: TypeAlias = Callable[[pl.DataFrame, Span], Iterable[Windows]]
-"""Runs readings through the daemon's own cleaning and gridding."""
-
-
-class Course(NamedTuple):
-    """Simulated records at one step."""
-
-    step: str
-    sites: int
-    readings: int
-    """Of each station."""
-    origins: int
-    """How many are kept."""
-
-
-CURRICULUM = (
-    Course("1min", 40, 2000, 30_000),
-    Course("10min", 80, 2000, 60_000),
-    Course("1h", 160, 2000, 130_000),
-    Course("6h", 500, 1500, 350_000),
-    Course("6h", 600, 120, 50_000),
-    Course("1d", 2000, 800, 750_000),
-    Course("1d", 800, 100, 60_000),
-    Course("7d", 300, 200, 60_000),
-    Course("1mo", 400, 100, 60_000),
-)
-BATCHES = 10_000
-
-_SITES_AT_ONCE = 200
 _HELD_OUT_STATIONS = 25  # One in so many.
+# Errors grow with the lead, and the far knots would otherwise take all the attention.
+_KNOT_WEIGHTS = torch.tensor([min(1, 6 / lead) / lead**0.5 for lead in KNOT_LEADS])
 
 
 def pretrain(engine: Engine, seed: int, progress: Progress, effort: float = 1.0) -> Bundle:
     """`effort` scales the number of slopes and of batches."""
     seeds = iter(np.random.default_rng(seed).integers(2**31, size=1000).tolist())
-    typical = _history(engine, Course("6h", int(200 * effort) + 3, 2000, 60_000), next(seeds))
+    course = Course("6h", int(200 * effort) + 3, 2000, 60_000)
+    _, typical = curriculum.simulated(engine, course, next(seeds), REALISTIC)
     centroids = centroids_of(typical.windows.curves)
-    training, held_out, data = _lessons(engine, centroids, seeds, progress, effort)
+    lessons, data = _lessons(engine, centroids, seeds, progress, effort)
 
     torch.manual_seed(seed)
     shared = QuantileNetwork()
-    shared.standardise_for(torch.from_numpy(training.examples.values))
-    schedule = Schedule(int(BATCHES * effort), 4e-3, leads=6)
-    with progress("Fitting all groups together", schedule.batches) as show:
-        shared = fit(shared, training.examples, held_out.examples, schedule, seed, show)
-    tuning = Schedule(schedule.batches // 20, 1e-4, schedule.leads)
-    networks = fit_groups([shared] * len(centroids), training, held_out, tuning, seed, progress)
+    shared.standardise_for(torch.from_numpy(lessons.values))
+    drill = Drill(int(BATCHES * effort), BATCH_ROWS, 4e-3, optimiser=Muon)
+    with progress("Fitting all groups together", drill.batches) as show:
+        _fit(shared, lessons, drill, seed, show)
 
-    with progress("Exporting and scoring", None):
-        sample = held_out.examples.features
-        bundle = bundle_of(networks, centroids, sample, version=VERSION, data=data, seed=seed)
-        return bundle.amended(scores=score(bundle, typical, leads=12).named("simulated_6h_"))
+    models, graphs = {group: Model(FAMILY, f"{group}.onnx") for group in GROUPS}, {}
+    drill = drill._replace(batches=drill.batches // 30, learning_rate=1e-4)
+    for index, group in enumerate(GROUPS):
+        with progress(f"Fitting the {group} group", drill.batches) as show:
+            network = copy.deepcopy(shared)
+            _fit(network, lessons.take(lessons.groups == index), drill, seed, show)
+            graphs[models[group].file] = checked_export(FittedNetwork({}, network), typical.windows)
+    manifest = Manifest(
+        version=VERSION,
+        step=None,
+        horizon=None,
+        centroids=dict(zip(GROUPS, centroids.tolist(), strict=True)),
+        models=models,
+        scores={},
+        data=data,
+        seed=seed,
+    )
+    bundle = Bundle(manifest, graphs)
+    bundle = bundle.amended(scores=score(bundle, typical, leads=12).named("simulated_6h_"))
+    return replace(bundle, card=starter_card(bundle.manifest))
 
 
 def _lessons(
     engine: Engine, centroids: Array, seeds: Iterator[int], progress: Progress, effort: float
-) -> tuple[Grouped, Grouped, DataSpan]:
-    parts = [part for course in CURRICULUM for part in _split(course, effort)]
-    examples, groups, stations, spans = [], [], [], []
-    with progress("Simulating slopes", len(parts)) as show:
-        for done, part in enumerate(parts, 1):
-            history = _history(engine, part, next(seeds), WIDE, _interest)
-            examples.append(Examples.of(history))
-            groups.append(groups_of(history.windows, centroids))
-            stations.append(history.windows.rows["station"].copy())
+) -> tuple[Lessons, DataSpan]:
+    courses, parts, spans = curriculum.courses(effort), [], []
+    with progress("Simulating slopes", len(courses)) as show:
+        for done, course in enumerate(courses, 1):
+            network, history = curriculum.simulated(
+                engine, course, next(seeds), WIDE, curriculum.interest_of
+            )
+            rng = np.random.default_rng(next(seeds))
+            parts.append(curriculum.lessons_of(network, history, centroids, rng))
             spans.append(history.span("simulation"))
             show(done)
-    every, group = Examples.joined(examples), np.concatenate(groups)
-    held = np.concatenate(stations) % _HELD_OUT_STATIONS == 0
     data = DataSpan(
         source="simulation",
         first=min(span.first for span in spans),
         last=max(span.last for span in spans),
         stations=sum(span.stations for span in spans),
-        windows=len(group),
+        windows=sum(span.windows for span in spans),
     )
-    return Grouped(every.rows(~held), group[~held]), Grouped(every.rows(held), group[held]), data
+    return Lessons.joined(parts), data
 
 
-def _split(course: Course, effort: float) -> list[Course]:
-    """Parts small enough to hold in memory."""
-    count = int(course.sites * effort / _SITES_AT_ONCE) + 1
-    sites, origins = (int(size * effort / count) + 1 for size in (course.sites, course.origins))
-    return [course._replace(sites=sites, origins=origins)] * count
-
-
-def _history(
-    engine: Engine,
-    course: Course,
+def _fit(
+    network: QuantileNetwork,
+    lessons: Lessons,
+    drill: Drill,
     seed: int,
-    variety: Variety = REALISTIC,
-    interest: Callable[[Windows], Array] | None = None,
-) -> History:
-    step = Span.parse(course.step)
-    days = course.readings * step.seconds / DAY
-    network = simulate_network(course.sites, days, seed, step.seconds, variety=variety)
-    return collect(engine(network.readings, step), step.seconds, course.origins, seed, interest)
+    show: Callable[[float], None],
+) -> None:
+    # Drawn once, as that is slow.
+    jitter = torch.randn(32 * BATCH_ROWS, FEATURE_COUNT) * JITTER
 
+    def loss_of(network: QuantileNetwork, batch: Sequence[Tensor]) -> Tensor:
+        values, outcomes = batch
+        first = int(torch.randint(len(jitter) - BATCH_ROWS, ()))
+        noise = jitter[first : first + BATCH_ROWS] if network.training else None
+        quantiles = torch.stack(network.scaled(values, noise))
+        misses = (compress(outcomes.nan_to_num(0, 0, 0)) - compress(quantiles)).permute(1, 2, 0)
+        # The median is the forecast that most people read, so it counts double.
+        losses = 3 * pinball(misses) + misses[..., 1].abs() / 2
+        weights = outcomes.isfinite() * _KNOT_WEIGHTS
+        return (losses * weights).sum() / weights.sum().clamp(min=1)
 
-def _interest(windows: Windows) -> Array:
-    """Most origins are quiet. Favour those that move, speed up, jump or have only just begun.
-
-    This looks at nothing after the origin, so it does not bias the quantiles.
-    """
-    rows = windows.rows
-    lately_mm, before_mm = np.abs(np.nan_to_num(rows["displacement_mm"][:, [-4, -31]])).T
-    noise_mm = np.nan_to_num(rows["noise_mm"]) + 0.01
-    moving = np.log1p(lately_mm / (3 * noise_mm)) + 4 * lately_mm / (before_mm + 10 * noise_mm)
-    young = np.isnan(rows["displacement_mm"][:, -8])
-    return np.asarray(1 + np.minimum(moving, 8) + 5 * (rows["jump_mm"] != 0) + 2 * young)
+    held = lessons.stations % _HELD_OUT_STATIONS == 0
+    if held.any() and not held.all():
+        training, held_out = (
+            [torch.from_numpy(part[rows]) for part in (lessons.values, lessons.outcomes)]
+            for rows in (~held, held)
+        )
+        train_network(network, loss_of, training, held_out, drill, seed, show)

@@ -10,7 +10,7 @@ from daemon.offline import windows_of_table
 from daemon.settings import load_settings
 from model_registry.bundle import starter
 from model_registry.runtime import Predictor
-from model_registry.simulation.network import simulate_network
+from model_registry.simulation.network import END_S, simulate_network, station_table
 from model_registry.training.history import History, collect
 from model_registry.training.scores import score
 
@@ -31,8 +31,17 @@ def test_it_is_small_simulated_and_holds_no_local_paths():
     ("step_s", "leads", "mm_per_step"),
     [(3600, 72, 0.3), (DAY / 4, 12, 1), (DAY, 3, 2), (DAY, 3, -40), (30.4375 * DAY, 3, 10)],
 )
-def test_steady_creep_carries_on(forecast, step_s, leads, mm_per_step):
-    p50 = forecast(creeping(mm_per_step), leads, step_s=step_s)[:, -1, 1]
+def test_steady_creep_carries_on(step_s, leads, mm_per_step):
+    # Through the engine, since a station's habits tell steady creep from the start of a surge.
+    times_s, unknown = END_S - step_s * np.arange(60)[::-1], np.full(60, np.nan)
+    readings = pl.concat(
+        station_table(f"site-{number}", "A", times_s, series, unknown, unknown)
+        for number, series in enumerate(creeping(mm_per_step))
+    ).sort("time", maintain_order=True)
+    step = "1mo" if step_s > DAY else f"{step_s / 3600:.0f}h"
+    (windows,) = windows_of_table(readings, load_settings(None, step=step, horizon=step))
+    latest = windows.take(windows.rows["cell"] == windows.rows["cell"].max())
+    p50 = Predictor(starter(), "cpu").predict(latest, leads)[0][:, -1, 1]
     assert np.median(p50) == pytest.approx(leads * mm_per_step, rel=0.08)
 
 
@@ -65,6 +74,39 @@ def test_runaway_acceleration_is_forecast_to_go_on(forecast):
     (quantiles,) = forecast([series])
     assert (quantiles[:, 1] > (series[-1] - series[-2]) * np.arange(1, 4)).all()
     assert quantiles[:, 1] == pytest.approx(truth_mm, rel=0.2)
+
+
+@pytest.mark.parametrize(("step_s", "steps_left", "leads"), [(DAY, 20, 12), (3600, 100, 72)])
+def test_far_leads_of_a_runaway_outpace_a_straight_line(forecast, step_s, steps_left, leads):
+    series = -300 * np.log(np.arange(steps_left + 400, steps_left - 1, -1.0))
+    (quantiles,) = forecast([series], leads, step_s=step_s)
+    assert quantiles[-1, 1] > leads * (series[-1] - series[-2])
+    assert quantiles[-1, 2] > 300 * np.log(steps_left / (steps_left - leads))
+
+
+@pytest.mark.parametrize("change", [0.8, 1.15])
+def test_a_surge_that_builds_or_fades_smoothly_goes_on_doing_so(forecast, change):
+    paces_mm = np.r_[np.linspace(2, 6, 52), 6 * change ** np.arange(1, 9)]
+    (quantiles,) = forecast([paces_mm.cumsum()], noise_mm=0.05)
+    assert np.sign(quantiles[-1, 1] - 3 * paces_mm[-1]) == np.sign(change - 1)
+
+
+def test_the_median_does_not_turn_back_after_one_great_storm():
+    windows = windows_ending([np.r_[np.full(55, 0.3), 1, 3, 8, 15, 12].cumsum()], step_s=DAY / 4)
+    windows.rows["rain_mm"] = 150 * (np.arange(60) == 55)
+    (quantiles,), _ = Predictor(starter(), "cpu").predict(windows, 72)
+    assert (np.diff(quantiles[:, 1]) > 0).all()
+
+
+def test_a_forecast_storm_speeds_up_a_slope_that_answers_to_rain():
+    rain_mm = np.tile([40, 10, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0], 5)
+    paces_mm = 1 + np.convolve(rain_mm, 0.1 * 0.7 ** np.arange(12))[:60]
+    windows = windows_ending([paces_mm.cumsum()] * 3, noise_mm=0.1)
+    windows.rows["rain_mm"] = rain_mm
+    windows.rows["rain_ahead_mm"][:, :3] = [[np.nan], [0], [60]]
+    untold, dry, wet = Predictor(starter(), "cpu").predict(windows, 3)[0][:, -1]
+    assert wet[1] > 1.2 * untold[1]
+    assert dry[2] < untold[2] < wet[2]
 
 
 def test_the_first_readings_give_wider_intervals_than_a_full_window(forecast):
