@@ -41,7 +41,9 @@ def simulate_reservoir_slopes(slopes: int, years: int, seed: int) -> MonthlyReco
     moved = by_month(velocity).mean(axis=2)
     moved *= np.exp(_uniform(rng, slopes, 0.03, 0.25) * rng.normal(size=moved.shape))
     pace_mm = np.exp(_uniform(rng, slopes, 1, 4)) * _some(rng, slopes, 0.96)
-    noise_mm = np.exp(_uniform(rng, slopes, -0.7, 2)) * rng.standard_t(6, moved.shape)
+    # Part of a survey's error is its own, and part lasts for months.
+    lasting = _uniform(rng, slopes, 0, 1.2) * _wander(rng, moved.shape, 3)
+    noise_mm = np.exp(_uniform(rng, slopes, -0.7, 2)) * (rng.standard_t(6, moved.shape) + lasting)
     levels_m = by_month(level_m)
     stated_m = np.where(_some(rng, slopes, 0.6), levels_m.mean(axis=2), levels_m[..., -1])
     return MonthlyRecords(

@@ -61,6 +61,10 @@ def signs_of(months: Months) -> dict[str, Array]:
     mean_rain_mm = mean(months.rain_mm)[:, None] + 1
     rain = months.rain_mm / mean_rain_mm - 1
     rain_ahead = usual_rain_mm(months) / mean_rain_mm - 1
+    fall_ahead = 4 * (fullness[:, -1:] - ahead[:, :1])
+    # A fall or a storm does most harm when the lake is already low.
+    low = (1 - fullness[:, -1:]).clip(0, 1)
+    harms = [low * fall[:, -1:].clip(min=0), fall_ahead.clip(min=0), rain[:, -1:]]
     causes = (fall, earlier(fall), -fullness, rain, earlier(rain), earlier(moved))
     known = (months.moved_mm, months.level_m, months.rain_mm)
     return {
@@ -72,7 +76,8 @@ def signs_of(months: Months) -> dict[str, Array]:
         "noise": np.log(months.noise_mm / months.pace_mm) / 2,
         "fullness": 2 * fullness[:, -1:] - 1,
         "fall": fall[:, :-4:-1],
-        "fall_ahead": 4 * (fullness[:, -1:] - ahead[:, :1]),
+        "fall_ahead": fall_ahead,
+        "at_low_water": 2 * low * np.hstack(harms),
         "fall_last_year": fall[:, -YEAR - 1 : -YEAR + 1],
         "fullness_ahead": 2 * ahead[:, LEADS - 1] - 1,
         "rain": rain[:, :-4:-1],

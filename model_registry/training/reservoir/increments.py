@@ -3,7 +3,7 @@
 Five forecasts go wrong in different ways: a network taught on simulated slopes, the same network
 tuned to the site, and fitted to the site alone, trees, a seasonal response and a seepage response.
 The highest and lowest are dropped and the rest averaged. The two networks alone give the later
-months and the interval.
+months. The taught one gives the interval, since tuning on so few months makes it too narrow.
 """
 
 import copy
@@ -33,12 +33,15 @@ CAUSES = {
     ("rain", 0): 0.3,
     ("rain", 1): 0.0,
     ("rain_ahead", 0): 0.4,
+    ("at_low_water", 0): 0.3,
+    ("at_low_water", 1): 0.3,
+    ("at_low_water", 2): 0.2,
 }
 """What the seasonal response reads besides the calendar, and the response expected of each."""
 HABITS = (("moved", 0), ("moved", 1), ("next_season", 0))
 """What the trees read besides all that."""
 
-_SIMULATED_SLOPES_A_SECOND = 300
+_SIMULATED_SLOPES_A_SECOND = 400
 _TUNING = Drill(batches=40, batch_rows=64, learning_rate=1.5e-3, checks=1)
 
 
@@ -97,8 +100,11 @@ class IncrementNetwork(nn.Module):
             ]
         )
         first = (five.sum(0) - five.amax(0) - five.amin(0)) / 3
-        quantiles: Tensor = (taught + tuned) / 2
-        return quantiles + (first - quantiles[:, 0, 1])[:, None, None]
+        middle = (taught + tuned)[..., 1:2] / 2
+        quantiles: Tensor = (
+            first[:, None, None] + middle - middle[:, :1] + taught - taught[..., 1:2]
+        )
+        return quantiles
 
     def _read(self, signs: Tensor, calendar: Tensor) -> Tensor:
         return torch.cat([signs.index_select(1, self.columns), calendar], 1)

@@ -20,7 +20,7 @@ from stream_ops.windows import WINDOW_STEPS, Windows, blank_windows
 _HIDDEN = 96
 _YEARS = 8
 _ORIGINS_A_SLOPE = 12
-_BATCHES_A_SLOPE = 0.5
+_BATCHES_A_SLOPE = 0.375
 
 
 class SeasonNetwork(nn.Module):
