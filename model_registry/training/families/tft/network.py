@@ -14,8 +14,8 @@ from stream_ops.attributes import ATTRIBUTES, CODE_COUNTS, UNKNOWN
 from stream_ops.calibration import QUANTILES
 from stream_ops.sequences import FUTURE, SPANS
 
-HIDDEN_ATTRIBUTES, HIDDEN_FORECASTS = 0.3, 0.1
-"""The shares that training hides, so that the model learns to do without them."""
+_WHOLE_FORECASTS = 0.8
+"""Training cuts the others short, or hides them, so that the model learns to do without."""
 _CLASS_WIDTH = _REAL_WIDTH = 4
 
 
@@ -58,7 +58,7 @@ class Network(nn.Module):
     ) -> Tensor:
         """[n, knots, 3]: p10, p50 and p90 less `base_mm`."""
         if self.training:
-            future, attributes = _partly_hidden(future, attributes)
+            future, attributes = _partly_hidden(future[:, : self.knots], attributes)
         raw = self.tft(self.batch(past, future, context, attributes))["prediction"]
         return quantiles_mm(raw, guide_mm[:, : self.knots], spread_mm[:, : self.knots])
 
@@ -150,12 +150,13 @@ def _standard(values: Tensor, reals: Reals) -> Tensor:
 
 
 def _partly_hidden(future: Tensor, attributes: Tensor) -> tuple[Tensor, Tensor]:
-    count, device = len(future), future.device
+    (count, knots, _), device = future.shape, future.device
     is_forecast = torch.tensor([name in RAIN_FORECAST for name in FUTURE], device=device)
-    has_none = torch.rand(count, 1, 1, device=device) < HIDDEN_FORECASTS
-    # Sites lack a few attributes, or nearly all.
-    share = torch.rand(count, 1, device=device) ** (1 / HIDDEN_ATTRIBUTES - 1) * 1.1
+    is_cut = torch.rand(count, 1, 1, device=device) > _WHOLE_FORECASTS
+    reach = torch.randint(-knots, knots, (count, 1, 1), device=device)
+    is_beyond = torch.arange(knots, device=device)[:, None] >= reach
+    # Most sites lack a few attributes, and some lack all.
+    share = 1.1 * torch.rand(count, 1, device=device) ** 3
     is_unknown = torch.rand(attributes.shape, device=device) < share
-    return future.masked_fill(has_none & is_forecast, 0), attributes.masked_fill(
-        is_unknown, UNKNOWN
-    )
+    future = future.masked_fill(is_cut & is_beyond & is_forecast, 0)
+    return future, attributes.masked_fill(is_unknown, UNKNOWN)
