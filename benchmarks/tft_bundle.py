@@ -34,7 +34,7 @@ class Trained(NamedTuple):
     windows: Windows
 
 
-def trained(hidden_size: int = 16, windows: int = 8192) -> Trained:
+def trained(hidden_size: int = 16, windows: int = 4096) -> Trained:
     """With every input in use, which is the slowest case."""
     network = simulate_network(40, 150, seed=1)
     settings = load_settings(None, step="6h", horizon="3d")

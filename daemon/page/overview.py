@@ -1,7 +1,5 @@
 """Every site with its stations, worst first."""
 
-import math
-from contextlib import suppress
 from typing import Any
 
 from daemon.page.alert_index import AlertIndex
@@ -52,10 +50,7 @@ def _site(
 
 
 def _position(settings: Settings, site: str) -> tuple[float, float] | None:
-    if site in settings.sites:
-        attributes = settings.sites[site].attributes
-        with suppress(KeyError, ValueError):
-            latitude, longitude = float(attributes["latitude"]), float(attributes["longitude"])
-            if abs(latitude) <= 90 and math.isfinite(longitude):
-                return latitude, longitude
+    given = settings.sites[site].attributes if site in settings.sites else {}
+    if "latitude" in given and "longitude" in given:
+        return float(given["latitude"]), float(given["longitude"])
     return None

@@ -16,7 +16,7 @@ SOIL, ROCK, MIXTURE = (code_of("lithology", each) for each in ATTRIBUTES["lithol
 
 
 def soaking(count, seed, knots=3):
-    """They creep at 1 mm a step. Rain to come adds 0.1 mm for each of its own, and soil 1 a step."""
+    """They creep at 1 mm a step. Soil goes on to 2, and each mm of rain to come adds 0.1 mm."""
     rng, leads = np.random.default_rng(seed), np.array(KNOT_LEADS[:knots])
     windows = windows_ending(np.arange(60) + rng.normal(0, 0.3, (count, 60)))
     rows = windows.rows

@@ -64,11 +64,14 @@ def test_a_class_never_seen_is_unknown_and_that_covers_those_that_were(model, co
     assert high > last_mm(model, lithology=SOIL)[1] - 0.5
 
 
-@pytest.mark.parametrize("way", [1, -1])
-def test_it_follows_a_slope_far_faster_than_any_that_it_was_trained_on(model, way):
-    level_mm = way * 20 * 1.08 ** np.arange(63)
-    middle_mm = served_mm(model, windows_ending([level_mm[:60]]))[0, -1, 1]
-    assert 0.7 < middle_mm / (level_mm[62] - level_mm[59]) < 1.6
+def test_trained_on_steady_creep_it_still_follows_a_slope_that_runs_away():
+    creep = soaking(500, 0)
+    moved_mm = (np.arange(1, 4) + np.random.default_rng(0).normal(0, 0.3, (500, 3))).astype("f4")
+    creep = creep._replace(outcomes_mm=moved_mm, targets_mm=moved_mm)
+    steady = tft.fit(creep, creep, Recipe(effort=2))
+    levels_mm = np.outer([20, -20], 1.08 ** np.arange(63))
+    middles_mm = served_mm(steady, windows_ending(levels_mm[:, :60]))[:, -1, 1]
+    assert middles_mm == pytest.approx(levels_mm[:, 62] - levels_mm[:, 59], rel=0.3)
 
 
 def test_inputs_that_the_recipe_leaves_out_are_not_read():

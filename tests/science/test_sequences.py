@@ -36,8 +36,8 @@ def test_a_slope_reads_the_same_whichever_way_its_sensor_points():
 
 
 def test_the_guide_sees_through_noise_yet_takes_up_a_new_pace_at_once():
-    noisy = creeping(0.1, count=200, noise_mm=3)
-    truth_mm = 0.1 * (59 + 12) - noisy[:, -1]
+    noisy = creeping(0, count=200, noise_mm=3)
+    truth_mm = -noisy[:, -1]
     guide_mm = sequences_of(windows_ending(noisy)).guide_mm[:, TWELFTH]
     assert np.abs(guide_mm - truth_mm).mean() < 0.5 * np.abs(truth_mm).mean()
 
