@@ -12,6 +12,8 @@ from stream_ops.sequences import CONTEXT, FUTURE, PAST, SPANS
 from stream_ops.windows import Windows
 
 VARIABLES = {"static": (*ATTRIBUTES, *CONTEXT), "past": PAST, "future": FUTURE}
+EVEN_ATTENTION = np.repeat(1 / (len(SPANS) * SPANS), SPANS)
+"""That of a model with no preference. It falls with age, because older steps are pooled."""
 _OUTPUTS = ["attention", *(f"{kind}_weights" for kind in VARIABLES)]
 _BLOCK_ROWS = 256
 

@@ -7,7 +7,7 @@ from daemon.explaining.labels import label_of
 from daemon.forecaster import Forecaster
 from daemon.times import how_long, iso, when
 from model_registry.devices import CPU
-from model_registry.explanation import can_explain, explain_with
+from model_registry.explanation import EVEN_ATTENTION, can_explain, explain_with
 from stream_ops.compiled import Array, Record
 from stream_ops.windows import WINDOW_STEPS
 
@@ -19,6 +19,7 @@ class Period(BaseModel):
     start_s_ago: float = Field(description="Before the origin.")
     end_s_ago: float
     attention: float = Field(description="Its share of the attention given to the past.")
+    even_attention: float = Field(description="What a model with no preference would give it.")
     movement_mm: float | None
     rain_mm: float | None
 
@@ -77,7 +78,7 @@ def account_of(forecaster: Forecaster, number: int, site: str, station: str) -> 
 def _periods(window: Record, attention: Array, step_s: float) -> list[Period]:
     levels_mm = window["displacement_mm"].astype(float)
     levels_mm[-1] += window["jump_mm"]
-    series = attention, np.diff(levels_mm, prepend=np.nan), window["rain_mm"]
+    series = attention, EVEN_ATTENTION, np.diff(levels_mm, prepend=np.nan), window["rain_mm"]
     starts = range(WINDOW_STEPS, 0, -STEPS_TO_A_PERIOD)
     parts = (each.reshape(-1, STEPS_TO_A_PERIOD) for each in series)
     return [
@@ -85,10 +86,11 @@ def _periods(window: Record, attention: Array, step_s: float) -> list[Period]:
             start_s_ago=start * step_s,
             end_s_ago=(start - STEPS_TO_A_PERIOD) * step_s,
             attention=round(float(shares.sum()), 4),
+            even_attention=round(float(even.sum()), 4),
             movement_mm=_total(moves_mm),
             rain_mm=_total(rain_mm),
         )
-        for start, shares, moves_mm, rain_mm in zip(starts, *parts, strict=True)
+        for start, shares, even, moves_mm, rain_mm in zip(starts, *parts, strict=True)
     ]
 
 
@@ -116,8 +118,8 @@ def _summary(account: Account, origin: float) -> list[str]:
         f"{account.model}, a Temporal Fusion Transformer, read the "
         f"{how_long(account.periods[0].start_s_ago)} up to {when(origin)}, and gave "
         f"{100 * sum(each.attention for each in latest):.0f} % of its attention to the last "
-        f"{how_long(latest[0].start_s_ago)}.",
-        f"Of the past it weighed most {past}; of what is known ahead, {future}; of the slope, "
-        f"{static}.",
+        f"{how_long(latest[0].start_s_ago)}. With no preference it would give "
+        f"{100 * sum(each.even_attention for each in latest):.0f} %.",
+        f"It weighed most: in the past, {past}; ahead, {future}; of the slope, {static}.",
         "Weights say what the model looked at. They do not show what moves the slope.",
     ]

@@ -1,6 +1,6 @@
 """The model's variables in an engineer's words."""
 
-import math
+import numpy as np
 
 from stream_ops.attributes import ATTRIBUTES
 from stream_ops.compiled import Record
@@ -18,10 +18,11 @@ _LABELS = {
     "long_term_pace": "pace over two months",
     "jump": "unconfirmed jump",
     "reservoir_change": "change of reservoir level",
+    "rain_gauge": "whether there is a rain gauge",
     "gaps": "gaps in the record",
     "lead": "time ahead",
     "window_trend": "trend of the whole window",
-    "has_rain_forecast": "having a rain forecast",
+    "has_rain_forecast": "whether there is a rain forecast",
 }
 
 
@@ -32,9 +33,9 @@ def label_of(name: str, window: Record) -> str:
         code = window["attributes"][list(ATTRIBUTES).index(name)]
         return f"{label}: {('unknown', *ATTRIBUTES[name].classes)[code].replace('_', ' ')}"
     is_absent = {
-        "rain": all(map(math.isnan, window["rain_mm"])),
-        "reservoir_change": all(map(math.isnan, window["reservoir_m"])),
-        "rain_forecast": math.isnan(window["rain_ahead_mm"][0]),
+        "rain": np.isnan(window["rain_mm"]).all(),
+        "reservoir_change": np.isnan(window["reservoir_m"]).all(),
+        "rain_forecast": np.isnan(window["rain_ahead_mm"][0]),
         "jump": window["jump_mm"] == 0,
     }
     return f"{label}: none here" if is_absent.get(name) else label

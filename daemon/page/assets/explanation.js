@@ -18,12 +18,15 @@ const explanation = (() => {
     const strip = (name, title, say) => {
       const values = periods.map((period) => period[name]);
       if (values.every((value) => value == null)) return null;
-      const low = Math.min(0, ...values), high = Math.max(0, ...values), range = high - low || 1;
+      const low = Math.min(0, ...values), high = Math.max(0, ...values);
+      const range = Math.max(high - low, name === "attention" ? periods.at(-1).even_attention : 0) || 1;
       const columns = periods.map((period, index) => {
         const value = values[index], bar = sized("height", Math.abs(value) / range);
         bar.style.bottom = `${(100 * (Math.min(value, 0) - low)) / range}%`;
         const said = `${ago(period.start_s_ago)} to ${ago(period.end_s_ago)} before: ${value == null ? "no data" : say(value)}`;
-        return element("div", { title: said, role: "img", ariaLabel: said }, bar);
+        const even = name === "attention" ? element("i") : null;
+        if (even) even.style.bottom = `${(100 * period.even_attention) / range}%`;
+        return element("div", { title: said, role: "img", ariaLabel: said }, bar, even);
       });
       return element("div", { className: `strip ${name}` },
         element("h4", {}, title, element("small", {}, `${low ? `${say(low)} to` : "up to"} ${say(high)}`)),
@@ -32,7 +35,8 @@ const explanation = (() => {
     const mm = (value) => `${text.rough(value)} mm`, whole = periods[0].start_s_ago;
     return element("figure", {},
       element("h3", {}, `Over time, in periods of ${ago(whole / periods.length)}`),
-      strip("attention", "Attention", percent), strip("movement_mm", "Movement", mm), strip("rain_mm", "Rain", mm),
+      strip("attention", "Attention (line: no preference)", percent),
+      strip("movement_mm", "Movement", mm), strip("rain_mm", "Rain", mm),
       element("div", { className: "ends" }, element("span", {}, `${ago(whole)} before`), element("span", {}, "origin")));
   }
 
