@@ -21,7 +21,8 @@ SITE = "<b>hill</b> & #?"
 @pytest.fixture(scope="module")
 def registry(tmp_path_factory):
     examples = soaking(300, 0)
-    model = tft.fit(examples, examples, Recipe(effort=0.5))
+    # Taught these slopes, it would do badly on plain creep, and the daemon would set it aside.
+    model = tft.fit(examples, examples, Recipe(effort=0))
     registry = Registry(tmp_path_factory.mktemp("registry"))
     registry.promote(registry.publish(bundle_of(model, examples.windows)))
     return registry
@@ -43,7 +44,8 @@ def server(tmp_path_factory, registry):
         for site, step_s in ((SITE, DAY), ("other", 6 * HOUR)):
             rows = record(site, step_s, today - 69 * step_s)
             server.http.post("/readings", json=rows).raise_for_status()
-        eventually(lambda: ask(server, "other").json().get("origin"))
+        other = {"site": "other", "station": "G1"}
+        eventually(lambda: server.http.get("/forecasts", params=other).json())
         yield server
 
 
