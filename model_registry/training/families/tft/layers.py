@@ -96,7 +96,7 @@ def attention(
     series = write("Transpose", series, perm=[1, 0, 2])
     # A key's offset adds the same to all of a query's scores, and so changes no weight.
     keys = weights(list(layer.k_layers), "weight") @ past.matrix / layer.d_k**0.5
-    queries = ahead.then(*(part for part in _stacked(layer.q_layers))).then(keys.mT)
+    queries = ahead.then(*_stacked(layer.q_layers)).then(keys.mT)
     asked = write("Reshape", queries.value, [heads, size, knots, -1])
     asked = write("Reshape", write("Transpose", asked, perm=[3, 0, 2, 1]), [0, -1, size])
     scores = write("MatMul", asked, write("Transpose", series, perm=[0, 2, 1]))
