@@ -101,6 +101,6 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    ratios = [compare(int(size)) for size in sys.argv[1:] or (16, 32)]
+    ratios = [compare(int(size)) for size in sys.argv[1:] or (16, 32, 64)]
     if min(ratios) < LEAST_RATIO:
         sys.exit(f"Under {LEAST_RATIO} times.")

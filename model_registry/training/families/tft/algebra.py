@@ -84,15 +84,16 @@ class Affine:
     def then(self, matrix: Array, offset: Array | float = 0.0) -> "Affine":
         return replace(self, matrix=matrix @ self.matrix, offset=matrix @ self.offset + offset)
 
+    @property
+    def gains(self) -> Array | None:
+        """[..., channels, 1], if the matrix mixes no channels."""
+        gains = self.matrix.sum(axis=-1, keepdims=True)
+        return gains if np.array_equal(self.matrix, gains * np.eye(self.channels)) else None
+
     @cached_property
     def value(self) -> str:
-        is_same = np.array_equal(self.matrix, np.eye(self.channels))
-        product = self.base if is_same else self.write("MatMul", self.matrix, self.base)
+        if (gains := self.gains) is None:
+            product = self.write("MatMul", self.matrix, self.base)
+        else:
+            product = self.base if (gains == 1).all() else self.write("Mul", self.base, gains)
         return self.write("Add", product, self.offset) if self.offset.any() else product
-
-    def plus(self, other: "Affine") -> str:
-        """The offsets are added beforehand, which saves a pass over the rows."""
-        bare = replace(self, offset=np.zeros_like(self.offset))
-        return self.write(
-            "Add", bare.value, replace(other, offset=self.offset + other.offset).value
-        )

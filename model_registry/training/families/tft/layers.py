@@ -59,13 +59,22 @@ def gated(layers: Any, unit: str, add_norm: str, x: Affine, skip: Affine) -> Aff
 
 
 def normalised(layers: Any, path: str, x: Affine) -> Affine:
-    """Layer normalisation. Centring joins the layer before, and the gain and bias the one after."""
+    """Layer normalisation. The gain and the bias join the layer after."""
     write, size = x.write, x.channels
-    centred = x.then(np.eye(size) - 1 / size).value
-    variance = write("MatMul", np.full((1, size), 1 / size), write("Mul", centred, centred))
-    deviation = write("Sqrt", write("Add", variance, _NORM_EPSILON))
     gain, bias = linear(layers, path)
-    return Affine(write, write("Div", centred, deviation), gain[..., None] * np.eye(size), bias)
+    averaging, centred = np.full((1, size), 1 / size), x.then(np.eye(size) - 1 / size)
+    if x.matrix.shape[-1] == 1:
+        # All the channels come from one number, so two will do: its part and the offset's.
+        basis, small = np.linalg.qr(np.concatenate([centred.matrix, centred.offset], axis=-1))
+        values = Affine(write, x.base, small[..., :1], small[..., 1:]).value
+        averaging = averaging[:, :2]
+    elif x.gains is None:
+        basis, values = np.eye(size), centred.value
+    else:
+        basis, values = np.eye(size), write("Sub", x.value, write("MatMul", averaging, x.value))
+    variance = write("MatMul", averaging, write("Mul", values, values))
+    deviation = write("Sqrt", write("Add", variance, _NORM_EPSILON))
+    return Affine(write, write("Div", values, deviation), gain[..., None] * basis, bias)
 
 
 def lstm(layer: Any, x: Affine, steps: int, state: list[str]) -> tuple[Affine, list[str]]:

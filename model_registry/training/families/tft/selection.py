@@ -31,8 +31,10 @@ def real_variables(
 def weighted_sum(stack: Affine, shares: str) -> str:
     write = stack.write
     weighted = write("Mul", stack.base, write("Unsqueeze", shares, [1]))
-    matrix = np.hstack([*stack.matrix])
-    total = write("MatMul", matrix, write("Reshape", weighted, [matrix.shape[1], -1]))
+    by_variable = write("Reshape", write("Mul", weighted, stack.gains), [0, -1])
+    # ReduceSum would take several times as long.
+    total = write("MatMul", np.ones((1, len(stack.matrix))), by_variable)
+    total = write("Reshape", total, [stack.channels, -1])
     return write("Add", total, write("MatMul", np.hstack([*stack.offset]), shares))
 
 
