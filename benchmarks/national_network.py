@@ -83,7 +83,7 @@ def copy_partitions(watched, cluster, copies):
                 stations.append(original)
         for state, originals in (
             (partition.engine.state, watched.intake.engine.state),
-            (partition.forecasts.settled, watched.forecasting.forecaster.state),
+            (partition.forecasts.state, watched.forecasting.forecaster.state),
         ):
             for part, records in originals.items():
                 numbers = [*sites.values()] if is_per_site(part) else stations

@@ -1,16 +1,17 @@
 """The forecasting half of one partition, which follows the measured half at its own pace.
 
-Inference works on a copy of the state, in another thread. Only when its forecasts are delivered do
-the points leave the queue and the copy count, so a checkpoint can be taken while inference hangs.
+Inference works in another thread. The records that a job may change are kept as they were until its
+forecasts are delivered and its points leave the queue. So a checkpoint can be taken while it hangs.
 """
 
 from collections import deque
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from daemon.alerts import Alert
-from daemon.annexes import touched_by
+from daemon.annexes import NOBODY, is_annex, touched_by
 from daemon.engine import joined
 from daemon.forecaster import Forecaster, blank_state
 from daemon.kafka.outputs import forecast_messages
@@ -18,7 +19,7 @@ from daemon.kafka.records import Message
 from daemon.kafka.terms import Terms
 from daemon.models import Models
 from daemon.provenance import stamp
-from daemon.roster import Roster, grown
+from daemon.roster import Roster
 from daemon.service.forecasting import POINTS_AT_A_TIME
 from stream_ops.compiled import Array
 from stream_ops.rows import SHIFT
@@ -35,12 +36,18 @@ class Job:
     entries: int
 
 
+class _Kept(NamedTuple):
+    length: int
+    numbers: Array
+    records: Array
+
+
 class ForecastQueue:
     def __init__(self, roster: Roster) -> None:
         self.pending: deque[tuple[Terms, Array]] = deque()
         self.blanks = blank_state()
-        self.settled = {part: blank[:0] for part, blank in self.blanks.items()}
-        """The state as it was before the first pending point."""
+        self.state = {part: blank[:0] for part, blank in self.blanks.items()}
+        self._before_job: dict[str, _Kept] = {}
         self.is_stalled = False
         self._roster, self._size = roster, 0
         self._forecaster: Forecaster | None = None
@@ -58,36 +65,59 @@ class ForecastQueue:
     def has_full_job(self) -> bool:
         return self._size >= POINTS_AT_A_TIME
 
+    def settled(self) -> dict[str, Array]:
+        """The state as it was before the first pending point. Not for the inference thread."""
+        state = self.state.copy()
+        for part, (length, numbers, records) in self._before_job.items():
+            state[part] = _whole(state[part])[:length].copy().view(state[part].dtype)
+            _whole(state[part])[numbers] = records
+        return state
+
     def next_job(self) -> Job:
+        """If the last was never settled, it is undone and given again."""
+        if self._before_job:
+            self.state, self._forecaster = self.settled(), None
         terms, parts, count = self.pending[0][0], [], 0
         for own_terms, points in self.pending:
             if own_terms != terms or count >= POINTS_AT_A_TIME:
                 break
             parts.append(points)
             count += len(points)
-        return Job(terms, joined(parts), len(parts))
+        job = Job(terms, joined(parts), len(parts))
+        self._before_job = {
+            part: _keep(self.state[part], numbers)
+            for part, numbers in touched_by(job.points, self.state).items()
+        }
+        return job
 
     def forecast(self, job: Job, models: Models) -> tuple[list[Message], list[Alert]]:
-        """May hang or fail. After a failure, the same job can be given again."""
-        forecaster, self._forecaster = self._forecaster, None
-        if forecaster is None or job.terms.packed_settings != self._packed_settings:
-            forecaster = Forecaster(job.terms.settings, self._roster, models)
-            forecaster.state.update({part: state.copy() for part, state in self.settled.items()})
-        blocks, alerts = forecaster.take(job.points, job.terms.bundle)
+        """May hang or fail."""
+        if self._forecaster is None or job.terms.packed_settings != self._packed_settings:
+            self._forecaster = Forecaster(job.terms.settings, self._roster, models)
+            self._forecaster.state.update(self.state)
+            self.state, self._packed_settings = self._forecaster.state, job.terms.packed_settings
+        blocks, alerts = self._forecaster.take(job.points, job.terms.bundle)
         stamp(alerts, job.terms.settings, job.terms.bundle)
         messages = [each for block in blocks for each in forecast_messages(block, self._roster)]
-        self._forecaster, self._packed_settings = forecaster, job.terms.packed_settings
         return messages, alerts
 
     def settle(self, job: Job) -> list[int]:
         """The job's messages are delivered. Return the sites whose state has changed."""
-        assert self._forecaster
-        for part, numbers in touched_by(job.points, self._forecaster.state).items():
-            records = self._forecaster.state[part]
-            self.settled[part] = grown(self.settled[part], len(records), self.blanks[part])
-            whole = f"V{records.itemsize}"  # Copying field by field is several times slower.
-            self.settled[part].view(whole)[numbers] = records.view(whole)[numbers]
+        self._before_job = {}
         for _ in range(job.entries):
             self.pending.popleft()
         self._size -= len(job.points)
         return [*map(int, np.unique(job.points["site"]))]
+
+
+def _keep(records: Array, numbers: Array) -> _Kept:
+    """An annex gives its spare records to new owners, so those do not count."""
+    is_annexed = is_annex(records.dtype)
+    length = int(np.count_nonzero(records["owner"] != NOBODY)) if is_annexed else len(records)
+    numbers = numbers[numbers < length]
+    return _Kept(length, numbers, _whole(records)[numbers])
+
+
+def _whole(records: Array) -> Array:
+    """Copying field by field is several times slower."""
+    return records.view(f"V{records.itemsize}")

@@ -55,7 +55,7 @@ class Inference:
             if time.time() - polled_at > REGISTRY_POLL_S:
                 polled_at = time.time()
                 outlooks = {
-                    f"partition-{number}": holding.partition.forecasts.settled["outlook"]
+                    f"partition-{number}": holding.partition.forecasts.state["outlook"]
                     for number, holding in worker.held.items()
                 }
                 alerts = await self._attempt(self._follow_registry, outlooks, polled_at)

@@ -28,11 +28,11 @@ def take_snapshots(partition: Partition, everything: bool) -> dict[str, bytes]:
     roster, queue = partition.roster, partition.forecasts
     sites = range(len(roster.sites)) if everything else partition.changed_sites
     partition.changed_sites = set()
+    state = partition.engine.state | queue.settled()
     for part, blank in queue.blanks.items():
         count = len(roster.sites if is_per_site(part) else roster.stations)
         if not is_annex(blank.dtype):
-            queue.settled[part] = grown(queue.settled[part], count, blank)
-    state = partition.engine.state | queue.settled
+            state[part] = grown(state[part], count, blank)
     owners = np.arange(max(len(roster.sites), len(roster.stations)))
     slots = {p: slots_of(state[p], owners).tolist() for p in state if is_annex(state[p].dtype)}
 
@@ -113,7 +113,7 @@ def _restore_sites(snapshots: dict[str, bytes], partition: Partition) -> None:
         [stations[number] for number in range(len(stations))],
     )
     engine, queue = partition.engine, partition.forecasts
-    for state, blanks in ((engine.state, engine.blanks), (queue.settled, queue.blanks)):
+    for state, blanks in ((engine.state, engine.blanks), (queue.state, queue.blanks)):
         for part in blanks.keys() & layouts.keys():
             records = restore(b"".join(pieces[part]), layouts[part], blanks[part])
             numbers = [*(sites if is_per_site(part) else stations)]

@@ -35,19 +35,19 @@ class WorkerView(Collector):
         for holding in self._worker.held.values():
             partition = holding.partition
             with partition.lock:
-                engine, outlooks = partition.engine, partition.forecasts.settled["outlook"]
+                engine, outlooks = partition.engine, partition.forecasts.state["outlook"]
                 numbers = worst_stations(engine, limit)
                 of_partitions.append(engine_statuses(engine, outlooks, numbers, time.time()))
         return iter(heapq.merge(*of_partitions, key=rank))
 
     def forecaster_of(self, site: str, station: str) -> tuple[Forecaster, int]:
-        """On the state whose forecasts are delivered. It is only read."""
+        """One that only reads the partition's state."""
         holding = self._worker.held.get(home := self._worker.topics.home_of(site))
         if holding is None:
             raise HTTPException(404, f"{site!r} is on partition {home}, which another worker holds")
         partition = holding.partition
         forecaster = Forecaster(partition.terms.settings, partition.roster, self.models)
-        forecaster.state.update(partition.forecasts.settled)
+        forecaster.state.update(partition.forecasts.state)
         return forecaster, station_number(partition.roster, site, station)
 
     def engines(self) -> list[Engine]:

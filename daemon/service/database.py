@@ -124,7 +124,7 @@ class Database:
         # With anything less, a power cut could take readings that were acknowledged.
         self._writer.execute("PRAGMA synchronous = FULL")
         self._writer.execute("PRAGMA fullfsync = ON")  # On macOS, fsync leaves the drive's cache.
-        self._writer.execute("PRAGMA cache_size = -65536")
+        self._writer.execute("PRAGMA cache_size = -16384")
         # The log grows while a long reader, such as a backup, runs. Unasked, it never shrinks.
         self._writer.execute(f"PRAGMA journal_size_limit = {KEPT_LOG_BYTES}")
         if is_empty:

@@ -235,3 +235,29 @@ def test_state_is_refused_where_the_topics_no_longer_match_it():
     partition.next_offset = 10**10
     with pytest.raises(UserError, match=r"past the end of t\.readings/0"):
         restored(partition)
+
+
+def test_a_job_that_hangs_or_fails_halfway_changes_no_later_forecast():
+    rows = [row | {"reservoir_level_m": 170} for row in messages(creep(160))]
+    rows += [row | {"site": "lake"} for row in rows[20:]]
+    records = log_of(sorted(live(rows), key=lambda entry: entry[0]))
+    calm, troubled = (new_partition(ONE, 0, Settings()) for _ in range(2))
+    for partition in (calm, troubled):
+        outputs_of(partition, records[:20])
+    expected = outputs_of(calm, records[20:])["forecasts"]
+
+    outputs_of(troubled, records[20:], forecast=False)
+    troubled.forecasts.forecast(troubled.forecasts.next_job(), Models(None, "cpu"))
+    assert outputs_of(restored(troubled), [])["forecasts"] == expected != []
+    assert outputs_of(troubled, [])["forecasts"] == expected
+
+
+def test_while_inference_is_stalled_its_queue_stops_growing_and_alerts_go_on(monkeypatch):
+    monkeypatch.setattr("daemon.kafka.forecast_queue.MOST_STALLED_POINTS", 10)
+    partition = new_partition(ONE, 0, Settings())
+    partition.forecasts.is_stalled = True
+    alerts = []
+    for record in log_of(live(messages(creep(40, speed=SURGE)))):
+        alerts += parsed(outputs_of(partition, [record], forecast=False), "alerts")
+    assert "yellow" in [alert["level"] for alert in alerts]
+    assert sum(len(points) for _, points in partition.forecasts.pending) == 10

@@ -31,7 +31,7 @@ def test_a_shadow_changes_no_output_and_its_scores_are_in_the_checkpoint(tmp_pat
     second = outputs_of(partition, log, models=models)
     alone = outputs_of(new_partition(ONE, 0, USUAL), log)
     assert first["forecasts"] + second["forecasts"] == alone["forecasts"]
-    trial = partition.forecasts.settled["outlook"]["record"]["trial"][0]
+    trial = partition.forecasts.state["outlook"]["record"]["trial"][0]
     assert (trial["contest"], trial["origins"]) == (models.contest, len(alone["forecasts"]) - 1)
 
 

@@ -10,7 +10,7 @@ from kafka.undisturbed import new_partition, outputs_of
 from live import Live
 from rig import DAY, START, creep, messages
 
-from daemon.service import archive
+from daemon.service import listings
 from daemon.settings import Settings
 from daemon.times import iso
 from model_registry.bundle import starter
@@ -27,7 +27,7 @@ def latest(live, site, step=None):
     roster = live.daemon.roster
     with live.daemon.database.reading() as db:
         number = roster.station_numbers[roster.site_numbers[site]]["A"]
-        return archive.latest_forecasts(db, number, step, 10)[::-1]
+        return listings.latest_forecasts(db, number, step, 10)[::-1]
 
 
 def promote(registry, step, site=None):
@@ -69,7 +69,7 @@ def test_a_kafka_worker_takes_over_the_monthly_grid_and_the_plan():
     monthly = [each for each in map(json.loads, whole) if each["is_second"]]
     assert [each["origin"] for each in monthly] == MONTH_ENDS
     for part in ("site_ahead", "site_monthly_ahead"):
-        ours, theirs = (each.forecasts.settled[part] for each in (second, undisturbed))
+        ours, theirs = (each.forecasts.state[part] for each in (second, undisturbed))
         assert ours["told"]["reservoir"]["count"].tolist() == [1]
         np.testing.assert_array_equal(ours, theirs)
 
