@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -107,20 +107,9 @@ def chunks(inputs: Array, size: int = CHUNK_ROWS) -> Iterator[Array]:
         start = end
 
 
-def windows_of_files(
-    paths: list[Path], settings: Settings, until_s: float | None = None
-) -> Iterator[Windows]:
-    roster = Roster(settings)
-    batch = read_history(paths, settings, roster)
-    check_usable(batch, paths)
-    if until_s is not None:
-        batch = replace(batch, rows=batch.rows[batch.rows["time"] <= until_s])
-    return windows_of_inputs(batch.rows, settings, roster)
-
-
 def windows_of_table(readings: pl.DataFrame, settings: Settings) -> Iterator[Windows]:
     roster = Roster(settings)
-    return windows_of_inputs(inputs_of_table(readings, roster), settings, roster)
+    return windows_of_chunks(chunks(inputs_of_table(readings, roster)), settings, roster)
 
 
 def inputs_of_table(readings: pl.DataFrame, roster: Roster) -> Array:
@@ -141,10 +130,6 @@ def inputs_of_table(readings: pl.DataFrame, roster: Roster) -> Array:
         inputs[name] = table[name].to_numpy() if name in table.columns else np.nan
     mark_ticks(inputs)
     return inputs
-
-
-def windows_of_inputs(inputs: Array, settings: Settings, roster: Roster) -> Iterator[Windows]:
-    return windows_of_chunks(chunks(inputs), settings, roster)
 
 
 def windows_of_chunks(

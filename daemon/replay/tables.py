@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from daemon.alerts import Alert
-from daemon.forecaster import Forecasts
 from daemon.messages import ChannelValue
 from daemon.offline import is_displacement
 from daemon.roster import Roster
@@ -54,21 +53,6 @@ def readings_table(inputs: Array, judged: Array, names: Names) -> pl.DataFrame:
             "level": _enum(LEVELS).gather(judged["level"].copy()),
             "failure_time": times(judged["failure_time"].round()),
             "offset_mm": numbers(judged["offset_mm"]),
-        }
-    )
-
-
-def forecasts_table(forecasts: Forecasts, names: Names, origins: Array) -> pl.DataFrame:
-    """One row for each lead of the chosen `origins`."""
-    each = np.repeat(origins, forecasts.times.shape[1])
-    return pl.DataFrame(
-        {
-            **names.of(forecasts.station[each]),
-            "origin": times(forecasts.origin[each]),
-            "time": times(forecasts.times[origins].ravel()),
-            **dict(zip(QUANTILES, forecasts.quantiles_mm[origins].reshape(-1, 3).T, strict=True)),
-            "offset_mm": forecasts.offset_mm[each],
-            "model": _enum(forecasts.model_names).gather(forecasts.model[each]),
         }
     )
 
