@@ -1,9 +1,9 @@
 """The increment model of reservoir slopes: next month's movement, from past drivers only.
 
-Five forecasts go wrong in different ways: a network taught on simulated slopes, the same network
-tuned to the site, and fitted to the site alone, trees, a seasonal response and a seepage response.
-The highest and lowest are dropped and the rest averaged. The two networks alone give the later
-months. The taught one gives the interval, since tuning on so few months makes it too narrow.
+Half of it is the site's seasonal response, which is steady. The other half is the median of four
+forecasts that go wrong in different ways: a network taught on simulated slopes, the same network
+tuned to the site, trees, and the seepage response. The two networks alone give the later months.
+The taught one gives the interval, since tuning on so few months makes it too narrow.
 """
 
 import copy
@@ -90,16 +90,10 @@ class IncrementNetwork(nn.Module):
 
     def in_paces(self, signs: Tensor, calendar: Tensor, usual_loads: Tensor) -> Tensor:
         taught, tuned, read = self.taught(signs), self.tuned(signs), self._read(signs, calendar)
-        five = torch.stack(
-            [
-                taught[:, 0, 1],
-                tuned[:, 0, 1],
-                2 * self.forest(read).sinh(),
-                self.seasonal(read[:, len(HABITS) :]),
-                self.seepage(usual_loads[:, 0]),
-            ]
-        )
-        first = (five.sum(0) - five.amax(0) - five.amin(0)) / 3
+        trees, seepage = 2 * self.forest(read).sinh(), self.seepage(usual_loads[:, 0])
+        four = torch.stack([taught[:, 0, 1], tuned[:, 0, 1], trees, seepage])
+        median = (four.sum(0) - four.amax(0) - four.amin(0)) / 2
+        first = (median + self.seasonal(read[:, len(HABITS) :])) / 2
         middle = (taught + tuned)[..., 1:2] / 2
         quantiles: Tensor = (
             first[:, None, None] + middle - middle[:, :1] + taught - taught[..., 1:2]
