@@ -7,7 +7,7 @@ from daemon.times import how_long
 from stream_ops import review
 from stream_ops.compiled import Record
 from stream_ops.units import DAY
-from stream_ops.vocabulary import LEVELS, Kind
+from stream_ops.vocabulary import LEVELS, YELLOW, Kind
 
 
 class Notice(NamedTuple):
@@ -55,6 +55,7 @@ def of_review(news: Record, standing: int, step_s: float) -> Notice:
         "outlook" if news["is_hazard"] else "health",
         "drift" if what == review.DRIFTED else "fallback",
         bool(what != review.CAME_BACK),
-        (standing, standing),
+        # Yellow, as a rain outlook is, or on a green slope it would reach no receiver.
+        (max(standing, YELLOW) if news["is_hazard"] else standing, standing),
         reason,
     )

@@ -5,10 +5,12 @@ import pytest
 from models.made_windows import DAY, windows_ending
 from river.drift import PageHinkley
 
+from daemon.forecast_alerts import of_review
 from stream_ops import drift, review
 from stream_ops.exceedance import fill_chances
 from stream_ops.gridding import ORIGIN
 from stream_ops.track_record import blank_track_record, skill_and_coverage
+from stream_ops.vocabulary import GREEN, LEVELS, ORANGE, YELLOW
 
 Z = np.array([-1.2816, 0, 1.2816])
 
@@ -105,6 +107,14 @@ def test_drift_on_a_slope_that_speeds_up_is_a_possible_hazard(way):
     began = reviewed(walk(230, pace_mm), pace_mm=way)[2][0]
     assert began[["what", "way", "is_hazard"]].tolist() == (review.DRIFTED, way, True)
     assert 200 < began["window"] < 220
+
+
+@pytest.mark.parametrize(("standing", "told"), [(GREEN, YELLOW), (ORANGE, ORANGE)])
+def test_a_possible_hazard_is_told_at_a_level_that_receivers_hear(standing, told):
+    pace_mm = np.r_[np.ones(200), 1 + 0.3 * np.arange(30)]
+    notice = of_review(reviewed(walk(230, pace_mm), pace_mm=1)[2][0], standing, 21_600)
+    assert (notice.kind, notice.levels) == ("outlook", (told, standing))
+    assert f"The measured level is {LEVELS[standing]}." in notice.reason
 
 
 def test_drift_on_a_slope_that_slows_is_not():
