@@ -34,7 +34,7 @@ def rain_forecasts_mm(rng: Generator, readings: pl.DataFrame, windows: Windows) 
 
     def between_knots_mm(origins: Array) -> Array:
         at = np.minimum(origins[:, None] + np.r_[0, _LEADS], moments.max())
-        return np.diff(fallen_mm[windows.rows["site"][:, None], at])
+        return np.asarray(np.diff(fallen_mm[windows.rows["site"][:, None], at]))
 
     count, days_ahead = len(origins), _LEADS * windows.step_s / DAY
     # The wrong weather is that of another time in the same season.
