@@ -11,8 +11,6 @@ from daemon.commands.options import Config, Files, Horizon, Sites
 from daemon.commands.train import Loss
 from stream_ops.errors import UserError
 
-_RAINFALL, _RESERVOIR = "Rainfall study", "Reservoir study, at a step of 1mo"
-
 
 def evaluate(
     files: Files,
@@ -46,23 +44,19 @@ def evaluate(
         str | None,
         typer.Option(
             metavar="SPAN",
-            help="About how much CPU time to spend on fitting.",
+            help="About how much CPU time to spend on fitting. Not at 1mo.",
             show_default="10min",
-            rich_help_panel=_RAINFALL,
         ),
     ] = None,
     loss: Annotated[
         Loss | None,
-        typer.Option(
-            help="For the middle forecast.", show_default="weighted", rich_help_panel=_RAINFALL
-        ),
+        typer.Option(help="For the middle forecast. Not at 1mo.", show_default="weighted"),
     ] = None,
     protocol: Annotated[
         Literal["paper", "causal", "both"] | None,
         typer.Option(
-            help="The paper's way of scoring, or one that never looks ahead.",
+            help="At 1mo: the paper's way of scoring, or one that never looks ahead.",
             show_default="both",
-            rich_help_panel=_RESERVOIR,
         ),
     ] = None,
     runs: Annotated[
@@ -70,18 +64,16 @@ def evaluate(
         typer.Option(
             min=1,
             max=10_000,
-            help="Fits of each model, from different seeds.",
+            help="At 1mo: fits of each model, from different seeds.",
             show_default="100",
-            rich_help_panel=_RESERVOIR,
         ),
     ] = None,
     station: Annotated[
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="Study this station. May be repeated.",
+            help="At 1mo: study this station. May be repeated.",
             show_default="the six that moved most",
-            rich_help_panel=_RESERVOIR,
         ),
     ] = None,
 ) -> None:

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from model_registry.explanation import explain_windows
+from model_registry.explanation import EVEN_ATTENTION, explain_windows
 from model_registry.training.family import Fitted
 from stream_ops.attributes import ATTRIBUTES
 from stream_ops.compiled import Array
 from stream_ops.grouping import GROUPS
-from stream_ops.sequences import SPANS
 from stream_ops.units import DAY
 from stream_ops.windows import WINDOW_STEPS, Windows
 
@@ -38,7 +37,7 @@ def interpret(
         explained = explain_windows(fitted.export(sample), sample)
         shares = explained.attention.mean(axis=0, dtype=float)
         # Older steps are read several to a row, which alone would make attention fall with age.
-        times_even = shares * np.repeat(SPANS, SPANS) * len(SPANS)
+        times_even = shares / EVEN_ATTENTION
         attention += [(group, *step) for step in zip(days_before, shares, times_even, strict=True)]
         kinds = {PAST: explained.past}
         if has_attributes:
