@@ -39,7 +39,7 @@ def slots_of(annex: Array, owners: Array) -> Array:
 def admitted(annex: Array, owners: Array, blank: Array) -> Array:
     """`annex` with a record for each of these owners."""
     new = np.unique(owners[slots_of(annex, owners) < 0])
-    count = np.count_nonzero(annex["owner"] != NOBODY)
+    count = int(np.count_nonzero(annex["owner"] != NOBODY))
     annex = grown(annex, count + len(new), blank)
     annex["owner"][count : count + len(new)] = new
     return annex

@@ -97,8 +97,9 @@ class Forecaster:
 
     def latest(self, station: int) -> tuple[Windows, Predictor] | None:
         """The window of a station's latest origin, with any data since, and its bundle."""
-        due = self._windowing.latest(station)
-        return due and (due.windows, next(self._models.share_out(due, self._pin_of)).predictor)
+        if (due := self._windowing.latest(station)) is None:
+            return None
+        return due.windows, next(self._models.share_out(due, self._pin_of)).predictor
 
     def _finish(self, share: Share) -> tuple[Forecasts, list[Notice]]:
         windows, limits = share.due.windows.rows, self._limits.stations
