@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from model_registry.training.denoising import Denoiser
     from model_registry.training.history import History
 
+LEAST_BUDGET_S = 10
 _TRAIN_EXTRA = ("torch", "onnxscript", "pytorch_forecasting", "xgboost", "pymoo", "PyEMD")
 
 
@@ -34,6 +35,18 @@ def time_option(name: str, text: str | None, settings: "Settings") -> float | No
         return None if text is None else parse_time(text, settings.zone)
     except ValueError as error:
         raise UserError(f"{name}: {error}") from error
+
+
+def budget_option(text: str) -> float:
+    from stream_ops.grid import Span
+
+    try:
+        budget_s = Span.parse(text).seconds
+    except ValueError as error:
+        raise UserError(f"--budget: {error}") from error
+    if budget_s < LEAST_BUDGET_S:
+        raise UserError(f"--budget: it must be at least {LEAST_BUDGET_S}s")
+    return budget_s
 
 
 def load_history(

@@ -42,3 +42,5 @@ Registry = Annotated[
         metavar="DIR", file_okay=False, help="A model registry.", show_default="the starter bundle"
     ),
 ]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help="Use no reading later than this.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Makes a run repeatable.")]

@@ -7,11 +7,15 @@ from typing import Annotated
 
 import typer
 
-from daemon.commands.history import cached_denoiser, load_history, require_train_extra, time_option
-from daemon.commands.options import Config, Horizon, Sites, Step
+from daemon.commands.history import (
+    budget_option,
+    cached_denoiser,
+    load_history,
+    require_train_extra,
+    time_option,
+)
+from daemon.commands.options import Config, Horizon, Seed, Sites, Step, Until
 from stream_ops.errors import UserError
-
-LEAST_BUDGET_S = 10
 
 
 class Loss(StrEnum):
@@ -35,9 +39,7 @@ def train(
     ] = None,
     step: Step = None,
     horizon: Horizon = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Use no reading later than this.")
-    ] = None,
+    until: Until = None,
     config: Config = None,
     sites: Sites = None,
     budget: Annotated[
@@ -55,7 +57,7 @@ def train(
     loss: Annotated[
         Loss, typer.Option(help="For the middle forecast. Weighted favours fast movement.")
     ] = Loss.quantile,
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Makes a run repeatable.")] = 0,
+    seed: Seed = 0,
     shadow: Annotated[
         bool,
         typer.Option("--shadow", help="For unattended runs: let live scores decide on promotion."),
@@ -95,7 +97,7 @@ def train(
     if settings.step.months == 1 and (families or loss != Loss.quantile):
         raise UserError("a step of 1mo has models of its own: leave out --families and --loss")
     device = _device(settings.device)
-    plan = Plan(_families(families), _budget_s(budget), began, jobs, seed, loss.value, device)
+    plan = Plan(_families(families), budget_option(budget), began, jobs, seed, loss.value, device)
     history = load_history(files or [], settings, until_s, MOST_WINDOWS, seed)
     task = history, Registry(registry), settings.step, settings.horizon
     if settings.step.months == 1:
@@ -114,18 +116,6 @@ def _families(text: str | None) -> tuple[str, ...]:
     if unknown := sorted(named - set(SHARES)):
         raise UserError(f"--families: {unknown[0]!r} is not one of {', '.join(SHARES)}")
     return tuple(name for name in SHARES if name in named)
-
-
-def _budget_s(text: str) -> float:
-    from stream_ops.grid import Span
-
-    try:
-        budget_s = Span.parse(text).seconds
-    except ValueError as error:
-        raise UserError(f"--budget: {error}") from error
-    if budget_s < LEAST_BUDGET_S:
-        raise UserError(f"--budget: training needs at least {LEAST_BUDGET_S}s")
-    return budget_s
 
 
 def _device(wanted: str) -> str:

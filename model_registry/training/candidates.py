@@ -21,6 +21,10 @@ log = logging.getLogger(__name__)
 SHARES = {"starter": 0.28, "tft": 0.32, "lstm": 0.17, "xgboost": 0.15, "svr": 0.08}
 """Of the effort, by family. They are begun in this order."""
 
+FEWEST_TO_CHOOSE_APART = 1000
+"""Origins of a group. Models differ by a per cent or two, which fewer cannot tell from luck, so a
+smaller group takes what is best for all stations."""
+
 _FITTING_SHARE = 0.45
 """Of the budget. The rest is for cleaning, denoising, scoring and a slower machine."""
 _TOGETHER_SHARE = 0.6
@@ -30,8 +34,8 @@ _DEADLINES = (0.62, 0.82)
 """As shares of the budget: for the fits to all stations, and for those to each group."""
 _MOST_EFFORT_AN_EXAMPLE_S = 0.04
 """For all families together. More would only learn a short record by heart."""
-_FEWEST_EXAMPLES = (200, 30)
-"""To fit a group by itself: for training, and held out."""
+_FEWEST = (1000, 200, FEWEST_TO_CHOOSE_APART)
+"""Origins to fit a group by itself: for training, for tuning and for choosing."""
 
 
 @dataclass(frozen=True)
@@ -100,10 +104,10 @@ def fit_candidates(
     def apart(searched: list[Candidate]) -> Iterator[_Task]:
         for index, group in enumerate(GROUPS):
             is_own, is_own_later, is_served = (each == index for each in groups)
-            if is_own.sum() < _FEWEST_EXAMPLES[0] or is_own_later.sum() < _FEWEST_EXAMPLES[1]:
+            if (np.array([is_own.sum(), is_own_later.sum(), is_served.sum()]) < _FEWEST).any():
                 continue
             examples = training.take(is_own), held_out.take(is_own_later)
-            for each in searched if is_served.any() else ():
+            for each in searched:
                 own = recipe(each.family, (1 - _TOGETHER_SHARE) * is_own.mean(), _DEADLINES[1])
                 own = replace(own, settings=each.fitted.settings)
                 yield _Task(each.family, group, *examples, own, choosing, is_served)

@@ -5,14 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from model_registry.training.blend import Blend, Untuned
-from model_registry.training.candidates import Candidate
+from model_registry.training.candidates import FEWEST_TO_CHOOSE_APART, Candidate
 from model_registry.training.comparison import Comparison, compare
 from model_registry.training.family import Examples, Fitted
 from stream_ops.compiled import Array
 
 UNTUNED = "untuned starter"
-FEWEST_ORIGINS = 150
-"""A group with fewer is chosen for on the origins of all groups."""
 MOST_MEMBERS = 3
 LEAST_GAIN = 0.002
 """For one more member of a blend, which every forecast must then run."""
@@ -44,7 +42,7 @@ def choose(
     one that came from one good week.
     """
     fitted_to = {None, group}
-    if is_own.sum() < FEWEST_ORIGINS:
+    if is_own.sum() < FEWEST_TO_CHOOSE_APART:
         is_own, fitted_to = np.ones_like(is_own), {None}
     own = truth.take(is_own)
     entrants = [

@@ -76,6 +76,18 @@ def test_the_choice_is_the_surest_gain_alone_or_blended(truth, misses, chosen):
     assert choose("constant", EVERYWHERE, candidates, truth, missing_by(truth, 1)).family == chosen
 
 
+@pytest.mark.parametrize(("copies", "chosen"), [(1, "tft"), (3, "svr")])
+def test_only_a_large_group_has_a_choice_of_its_own(truth, copies, chosen):
+    turn = np.tile(TURN, copies)
+    truth, is_own = truth.take(turn), turn % 2 == 0
+    exact_mm = np.repeat(truth.outcomes_mm[..., None], 3, axis=2)
+    candidates = [
+        Candidate("tft", None, None, exact_mm + 0.9),
+        Candidate("svr", "constant", None, exact_mm + np.where(is_own, 0.5, np.nan)[:, None, None]),
+    ]
+    assert choose("constant", is_own, candidates, truth, exact_mm + 1).family == chosen
+
+
 def test_a_blend_is_one_graph_that_still_explains_its_tft(truth):
     from model_registry.explanation import explain_windows
 

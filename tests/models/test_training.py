@@ -179,6 +179,13 @@ def test_a_run_interrupted_as_it_publishes_leaves_the_registry_whole(tmp_path, m
     assert registry.serving("1d").version == "v2"
 
 
+def test_large_groups_are_fitted_apart_in_other_processes(tmp_path):
+    registry, _ = retrained(tmp_path, quarry(1800), ("xgboost",), 3, jobs=2)
+    card = registry.load("v1").card
+    assert "| constant | xgboost | all |" in card
+    assert "| constant | xgboost | constant |" in card
+
+
 def test_when_time_has_run_out_only_the_first_family_is_begun(tmp_path, caplog):
     began = time.monotonic() - 1000
     retrained(tmp_path, quarry(300), ("svr", "lstm"), 600, began=began)
