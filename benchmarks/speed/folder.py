@@ -8,7 +8,7 @@ import polars as pl
 from benchmarks.kafka_rig import cpu_seconds
 from benchmarks.speed.rig import SITES, Row, both, cpu_to_take, daemon, intake_row
 
-DAYS, IDLE_S = 60, 4
+DAYS, IDLE_S = 45, 3
 
 
 def rows(run):

@@ -14,7 +14,7 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from benchmarks.kafka_rig import PARTITIONS, STATIONS, Cluster, broker_and_folder, steady_network
 from benchmarks.speed.rig import Row, both
 
-WARM_UP_ROUNDS, SECONDS = 30, 15
+WARM_UP_ROUNDS, SECONDS = 20, 10
 """Each station sends a reading a second."""
 JUMP_MM, JUMP_SHARE = 150, 0.02
 

@@ -22,7 +22,7 @@ from benchmarks.kafka_rig import (
 from benchmarks.speed.rig import Row, both, intake_row, rounded
 from daemon.kafka.records import Message
 
-WARM_UP_DAYS = BACKLOG_DAYS = 15
+WARM_UP_DAYS, BACKLOG_DAYS = 10, 10
 
 
 def rows(run):

@@ -10,7 +10,7 @@ from sources.mosquitto import PASSWORD, Mosquitto
 
 from benchmarks.speed.rig import SITES, cpu_to_take, daemon, intake_row
 
-DAYS = 10
+DAYS = 7
 
 
 def rows(run):

@@ -17,7 +17,7 @@ from model_registry.inputs import inputs_of
 from model_registry.runtime import Predictor
 from model_registry.simulation.network import simulate_network
 
-PLAIN_SITES, PLAIN_DAYS = 3, 200
+PLAIN_SITES, PLAIN_DAYS = 3, 120
 BATCHES = (64, 256)
 
 

@@ -23,7 +23,7 @@ from benchmarks.speed.rig import (
     slopewatch,
 )
 
-DAYS = 120
+DAYS = 90
 FIGURES = {
     "One reading, until it is on disk: p50": "ms",
     "The same: p99": "ms",

@@ -2,7 +2,7 @@
 
 from benchmarks.speed.rig import Row, both, slopewatch
 
-SITES, DAYS, BUDGET = 100, 365, "40s"
+SITES, DAYS, BUDGET = 100, 365, "20s"
 
 
 def rows(run):
