@@ -75,7 +75,7 @@ def denoise(cells: Array, readings_mm: Array) -> Array:
     ceemdan = CEEMDAN(TRIALS, epsilon=0.1, ext_EMD=_Shallow(FIXE=SIFTINGS), parallel=False, seed=0)
     *noisy, slow_mm = ceemdan(rest_mm, max_imf=NOISY_MODES)
     denoised_mm: Array = trend_mm + slow_mm + sum(map(_thresholded, noisy))
-    return denoised_mm.take(cells - cells[0])
+    return np.asarray(denoised_mm[cells - cells[0]])
 
 
 def _thresholded(mode: Array) -> Array:
