@@ -14,7 +14,8 @@ from model_registry.runtime import Predictor
 from stream_ops.compiled import Array
 from stream_ops.errors import UserError
 from stream_ops.grid import Grid, Span
-from stream_ops.monthly.months import KNOTS, LEADS, YEAR, held, months_of, usual_levels_m
+from stream_ops.monthly.months import KNOTS, LEADS, YEAR, months_of, usual_levels_m
+from stream_ops.monthly.series import held
 from stream_ops.units import MONTH
 from stream_ops.windows import WINDOW, Windows
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_ops.compiled import Array
-from stream_ops.monthly.months import LEADS, earlier, months_of, usual_levels_m, usual_rain_mm
+from stream_ops.monthly.months import LEADS, months_of, usual_levels_m, usual_rain_mm
+from stream_ops.monthly.series import earlier
 from stream_ops.monthly.trend import hodrick_prescott, smoothed_ahead
 from stream_ops.windows import Windows
 

@@ -14,15 +14,13 @@ from stream_ops.monthly.months import (
     LEADS,
     YEAR,
     Months,
-    earlier,
-    held,
-    mean,
     months_of,
     operating_range_m,
     usual,
     usual_levels_m,
     usual_rain_mm,
 )
+from stream_ops.monthly.series import earlier, held, mean
 from stream_ops.units import MONTH
 from stream_ops.windows import Windows, blank_windows
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_ops.compiled import Array
+from stream_ops.monthly.series import earlier, held, mean
 from stream_ops.windows import KNOT_LEADS, WINDOW_STEPS, Windows, knots_for
 
 YEAR = 12
@@ -74,19 +75,6 @@ def months_of(windows: Windows) -> Months:
     )
 
 
-def mean(values: Array, weights: Array | float = 1.0, otherwise: Array | float = np.nan) -> Array:
-    """Along the last axis, of the values that are known."""
-    known = np.isfinite(values)
-    total = (known * weights).sum(axis=-1)
-    summed = (np.where(known, values, 0.0) * weights).sum(axis=-1)
-    return np.where(total > 0, summed / np.maximum(total, 1e-30), otherwise)
-
-
-def earlier(series: Array, months: int = 1) -> Array:
-    """At each month, the value of so many months before."""
-    return np.pad(series[:, :-months], ((0, 0), (months, 0)), constant_values=np.nan)
-
-
 def usual(series: Array, fading: float, otherwise: Array | float = np.nan) -> Array:
     """[n, YEAR]: what each of the coming months brought in earlier years, the later for more."""
     by_month = series.reshape(-1, YEARS, YEAR).transpose(0, 2, 1)
@@ -96,13 +84,6 @@ def usual(series: Array, fading: float, otherwise: Array | float = np.nan) -> Ar
 def usual_rain_mm(months: Months) -> Array:
     """[n, YEAR]. NaN with no gauge."""
     return usual(months.rain_mm, 1.0, otherwise=mean(months.rain_mm)[:, None])
-
-
-def held(level_m: Array) -> Array:
-    """Each unknown level as the last one known. Before the first, as the first."""
-    known = np.isfinite(level_m)
-    last = np.maximum.accumulate(known * np.arange(level_m.shape[1]), axis=1)
-    return np.take_along_axis(level_m, np.maximum(last, known.argmax(axis=1)[:, None]), 1)
 
 
 def usual_levels_m(months: Months) -> Array:

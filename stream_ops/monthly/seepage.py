@@ -15,14 +15,12 @@ from stream_ops.monthly.months import (
     RETURN_TO_RULE,
     YEAR,
     Months,
-    earlier,
-    held,
-    mean,
     months_of,
     operating_range_m,
     usual_levels_m,
     usual_rain_mm,
 )
+from stream_ops.monthly.series import earlier, held, mean
 from stream_ops.windows import Windows
 
 LOADS = ("fall", "fall a month before", "earlier falls", "emptiness", "rain", "rain a month before")

@@ -7,7 +7,7 @@ from model_registry.evaluation.plots import COLOURS, GREY, picture
 from model_registry.evaluation.report import Picture
 from model_registry.evaluation.reservoir.cases import Case
 from model_registry.evaluation.reservoir.protocols import whole_trend_mm
-from model_registry.evaluation.reservoir.results import Result
+from model_registry.evaluation.reservoir.results import INCREMENTS, Result
 from model_registry.training.reservoir.pairing import FAMILIES, Pairing
 from model_registry.training.reservoir.selection import (
     LEAST_GRADE,
@@ -17,6 +17,9 @@ from model_registry.training.reservoir.selection import (
 )
 from stream_ops.compiled import Array
 from stream_ops.monthly.factors import FACTORS, TRIGGERS
+
+_HALF_MONTH = np.timedelta64(15, "D")
+"""A month's total is drawn at its middle: at its last day, it would read as the next month's."""
 
 
 def record_picture(case: Case) -> Picture:
@@ -28,7 +31,7 @@ def record_picture(case: Case) -> Picture:
         whole.plot(dates, trend_mm, color=COLOURS[1], label="Trend")
         periodic.plot(dates, case.displacement_mm - trend_mm, color="black")
         level.plot(dates, case.level_m)
-        rain.bar(dates, case.rain_mm, width=np.timedelta64(24, "D"))
+        rain.bar(dates - _HALF_MONTH, case.rain_mm, width=np.timedelta64(24, "D"))
         titles = ("Displacement, mm", "Reservoir level, m", "Periodic part, mm", "Rain, mm")
         for panel, title in zip(panels, titles, strict=True):
             panel.set_title(title)
@@ -60,15 +63,23 @@ def selection_picture(sample: Sample) -> Picture:
 
 def forecast_picture(result: Result) -> Picture:
     case = result.case
-    dates, before_mm = _dates(case.time[case.tested]), case.displacement_mm[case.tested - 1]
+    dates, before_mm = (
+        _dates(case.time[case.tested]) - _HALF_MONTH,
+        case.displacement_mm[case.tested - 1],
+    )
 
     def draw(panels: list[Axes]) -> None:
         for panel, algorithm in zip(panels, FAMILIES, strict=True):
-            for selection, colour in zip(SELECTIONS, COLOURS, strict=False):
+            for selection, colour, style in zip(
+                SELECTIONS, COLOURS, ("-", "--", "-"), strict=False
+            ):
                 moved_mm = result.forecasts_mm[Pairing(algorithm, selection)] - before_mm
                 band = moved_mm.min(axis=0), moved_mm.max(axis=0)
                 panel.fill_between(dates, *band, color=colour, alpha=0.15, lw=0)
-                panel.plot(dates, moved_mm.mean(axis=0), color=colour, label=selection)
+                panel.plot(dates, moved_mm.mean(axis=0), style, color=colour, label=selection)
+            if INCREMENTS in result.forecasts_mm:
+                moved_mm = result.forecasts_mm[INCREMENTS][0] - before_mm
+                panel.plot(dates, moved_mm, ":", color=COLOURS[3], label=INCREMENTS.algorithm)
             panel.plot(dates, case.observed_mm - before_mm, "k.-", label="Observed")
             panel.set(title=algorithm, ylabel="mm")
             if panel is not panels[0]:

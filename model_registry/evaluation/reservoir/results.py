@@ -15,6 +15,7 @@ from stream_ops.compiled import Array
 from stream_ops.monthly.factors import FACTORS, TRIGGERS
 
 MEASURES = {"rmse_mm": rmse, "mae_mm": mae, "r2": r2}
+INCREMENTS, NO_MOVEMENT = Pairing("Increment model", ""), Pairing("No movement", "")
 
 
 class Result(NamedTuple):
@@ -35,7 +36,7 @@ class Result(NamedTuple):
                 spread = values.std(ddof=1) / abs(values.mean()) if is_repeated else np.nan
                 row |= {name: values.mean(), f"{name.removesuffix('_mm')}_cov": spread}
             rows.append(row)
-        return self._labelled(pl.DataFrame(rows), 4)
+        return self._labelled(pl.DataFrame(rows), 6)
 
     def factors(self) -> pl.DataFrame:
         sample, states = self.problem.sample, len(FACTORS) - TRIGGERS

@@ -14,18 +14,17 @@ from model_registry.evaluation.reservoir.pictures import (
     selection_picture,
 )
 from model_registry.evaluation.reservoir.protocols import PROTOCOLS, whole_trend_mm
-from model_registry.evaluation.reservoir.results import Result
+from model_registry.evaluation.reservoir.results import INCREMENTS, NO_MOVEMENT, Result
 from model_registry.training.family import Progress, Recipe
 from model_registry.training.history import History, iso
 from model_registry.training.networks import FittedNetwork
 from model_registry.training.reservoir.examples import by_site, examples_until
 from model_registry.training.reservoir.increments import IncrementNetwork
-from model_registry.training.reservoir.pairing import PAIRINGS, Pairing
+from model_registry.training.reservoir.pairing import PAIRINGS
 from model_registry.training.reservoir.selection import SELECTIONS
 from stream_ops.errors import UserError
 from stream_ops.monthly.factors import FACTORS
 
-INCREMENTS, NO_MOVEMENT = Pairing("Increment model", ""), Pairing("No movement", "")
 _HEADINGS = {
     "algorithm": "Model",
     "selection": "Selection",
@@ -113,7 +112,8 @@ def _section(case: Case, results: list[Result]) -> Section:
             *([_trend_sentence(result)] if result.protocol == "paper" else []),
             forecast_picture(result),
             Table(
-                f"Factors selected on {len(sample.month)} training months: {protocol.label}.",
+                f"Factors selected on {len(sample.month)} training months: {protocol.label}. "
+                "Where two ways select alike, their results above are the same.",
                 pl.DataFrame({"Selection": SELECTIONS, "Factors": selected}),
             ),
             selection_picture(sample),

@@ -13,7 +13,8 @@ from model_registry.training.reservoir.increments import IncrementNetwork
 from model_registry.training.reservoir.pairing import FAMILIES, PAIRINGS, Pairing
 from model_registry.training.reservoir.site_model import SiteNetwork
 from stream_ops.compiled import Array
-from stream_ops.monthly.months import YEAR, mean, months_of
+from stream_ops.monthly.months import YEAR, months_of
+from stream_ops.monthly.series import mean
 from stream_ops.windows import Windows, knots_for
 
 TRIAL_YEARS = 2

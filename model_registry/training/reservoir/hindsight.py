@@ -12,8 +12,9 @@ from model_registry.training.family import Examples
 from model_registry.training.reservoir.examples import month_weights
 from model_registry.training.reservoir.response import Response
 from stream_ops.compiled import Array
-from stream_ops.monthly.months import YEAR, held, months_of
+from stream_ops.monthly.months import YEAR, months_of
 from stream_ops.monthly.seepage import LOADS, loads
+from stream_ops.monthly.series import held
 
 MOVED_RANGE = (-2.0, 12.0)
 """In paces. One surge must not become every summer's forecast."""

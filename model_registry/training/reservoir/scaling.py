@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from stream_ops.compiled import Array
-from stream_ops.monthly.months import mean
+from stream_ops.monthly.series import mean
 
 
 class Scale(nn.Module):
