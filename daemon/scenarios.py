@@ -118,5 +118,5 @@ class Outset:
             return None
         return (
             f"{schedule.name} {', and '.join(beyond)} in the last five years' record. Its forecast "
-            "is an extrapolation, and says nothing of whether the slope would hold."
+            "is an extrapolation: go by p90. It says nothing of whether the slope would hold."
         )

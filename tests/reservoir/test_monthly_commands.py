@@ -95,11 +95,13 @@ def test_a_plan_in_the_readings_reaches_the_forecast(site, tmp_path):
     table.write_csv(tmp_path / "plain.csv")
     pl.concat([table, pl.DataFrame(plan)], how="diagonal").write_csv(tmp_path / "planned.csv")
     plain, planned = (
-        replayed(site, tmp_path / name, tmp_path / f"{name}.csv").filter(station="A")["p50_mm"]
+        replayed(site, tmp_path / name, tmp_path / f"{name}.csv").filter(station="A")
         for name in ("plain", "planned")
     )
     assert planned[:-1].equals(plain[:-1])
-    assert planned[-1] > plain[-1] + 5
+    assert planned["p50_mm"][-1] > plain["p50_mm"][-1] + 1
+    # The record has no fall like this one, so it is the interval that must allow for it.
+    assert planned["p90_mm"][-1] > plain["p90_mm"][-1] + 60
 
 
 def test_a_live_model_is_not_replaced_on_months_that_it_has_seen(site):

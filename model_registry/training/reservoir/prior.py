@@ -49,7 +49,8 @@ class SeasonNetwork(nn.Module):
 def season_loss(network: SeasonNetwork, rows: Sequence[Tensor]) -> Tensor:
     signs, outcomes, weights = rows
     losses = pinball(compress(outcomes)[..., None] - compress(network(signs)))
-    return (losses * weights).sum() / (weights.sum() + 1e-9)
+    loss: Tensor = (losses * weights).sum() / (weights.sum() + 1e-9)
+    return loss
 
 
 def lesson(windows: Windows, outcomes_mm: Array, weights: Array) -> list[Tensor]:

@@ -47,7 +47,8 @@ def retrain_monthly(
     effort = min(Recipe().effort, _SIMULATION_SHARE * plan.budget_s)
     recipe = Recipe(plan.seed, effort, deadline=plan.by(0.8))
     sites, notes = _long_enough(by_site(history.windows))
-    accounts, models, graphs = [], {}, {}
+    models: dict[str, Model] = {}
+    accounts, graphs = [], {}
     for site, windows in sites.items():
         with progress(f"Trying models on {site}", 1 + len(PAIRINGS)) as show:
             trial = walk_forward(windows, leads, recipe, show)

@@ -12,9 +12,13 @@ from torch import Tensor, nn
 from model_registry.training.reservoir.increments import IncrementNetwork
 from model_registry.training.reservoir.scaling import in_mm
 from stream_ops.monthly.months import LEADS, YEAR
+from stream_ops.monthly.seepage import LOADS
 
 _DOUBT = 0.75
 """The share of a plan's effect by which it widens the interval on each side."""
+_PACES_A_FALL = 3.0
+"""If a year's 12 paces were all due to its drawdown, which is 4 units of fall. The usual schedule
+cannot rule that out, so p90 allows for it wherever a plan falls faster."""
 
 
 class SiteNetwork(nn.Module):
@@ -63,5 +67,9 @@ class SiteNetwork(nn.Module):
         added = (seepage(planned_loads) - seepage(usual_loads)) @ self.spans
         effect = torch.maximum(added, -moved.clamp(min=0)).cumsum(1)
         doubt = _DOUBT * effect.clamp(min=0)[..., None]
-        sides = sides.sign() * (sides.square() + doubt.square()).sqrt()
+        faster = _PACES_A_FALL * (planned_loads - usual_loads)[..., LOADS.index("fall")].clamp(
+            min=0
+        )
+        upwards = nn.functional.pad((faster.square() @ self.spans).cumsum(1)[..., None], (2, 0))
+        sides = sides.sign() * (sides.square() + doubt.square() + upwards).sqrt()
         return in_mm((middle + effect)[..., None] + sides, pace_mm, start_mm)
