@@ -44,14 +44,16 @@ def whole_trend_mm(case: Case) -> Array:
 def as_in_the_paper(case: Case) -> Problem:
     """The filter sees the whole record, and the factors hold the month's own rain and level."""
     trend_mm = whole_trend_mm(case)
-    periodic_mm = case.displacement_mm - trend_mm
+    # Forwards, because a grey relational grade changes with the sign of a series.
+    way = -1.0 if trend_mm[-1] < trend_mm[0] else 1.0
+    periodic_mm = way * (case.displacement_mm - trend_mm)
     factors = candidate_factors(case.level_m[None], case.rain_mm[None], periodic_mm[None])[0]
     padded = np.pad(factors, ((SEQUENCE_MONTHS - 1, 0), (0, 0)), constant_values=np.nan)
     sequences = sliding_window_view(padded, SEQUENCE_MONTHS, 0).transpose(0, 2, 1)
     past = np.flatnonzero(case.time <= case.split_s)
     ahead_mm = [smoothed_ahead(trend_mm[None, :month], np.ones(1)) for month in case.tested]
     sample = sample_of(sequences[past], periodic_mm[past, None], past)
-    return Problem(sample, sequences[case.tested], np.ravel(ahead_mm), 1.0)
+    return Problem(sample, sequences[case.tested], np.ravel(ahead_mm), way)
 
 
 def as_served(case: Case) -> Problem:
