@@ -10,7 +10,7 @@ from model_registry.training.family import Examples
 from model_registry.training.history import iso
 from model_registry.training.scores import served_mm
 from model_registry.training.validation import Validation, validate
-from model_registry.trial import LEAST_GAIN
+from model_registry.trial import shortfall
 from stream_ops.compiled import Array
 from stream_ops.windows import KNOT_LEADS
 
@@ -28,12 +28,9 @@ class Standing(NamedTuple):
 
     @property
     def objection(self) -> str | None:
-        """The two errors count together, as for one group of a network's stations.
-
-        There is no test for luck, which one or two wet seasons would hardly ever pass.
-        """
-        if not self.starter.serving.overall <= 1 - LEAST_GAIN:
-            return f"its two errors together must be {LEAST_GAIN:.0%} below the starter's"
+        """There is no test for luck, which one or two wet seasons would hardly ever pass."""
+        if lack := shortfall(self.starter.serving.pinball, self.starter.serving.mae):
+            return f"against the starter, {lack}"
         if self.starter.extrapolation.mae >= 1:
             return "the mean error must be below that of simple extrapolation"
         if self.live_version and self.live is None:
