@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from daemon.commands.history import cached_denoiser, require_train_extra, time_option
-from daemon.commands.options import Config, Files, Horizon, Sites
+from daemon.commands.history import budget_option, cached_denoiser, require_train_extra, time_option
+from daemon.commands.options import Config, Files, Horizon, Seed, Sites, Until
 from daemon.commands.train import Loss
 from stream_ops.errors import UserError
 
@@ -26,9 +26,7 @@ def evaluate(
         ),
     ] = None,
     horizon: Horizon = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Use no reading later than this.")
-    ] = None,
+    until: Until = None,
     split: Annotated[
         str | None,
         typer.Option(
@@ -39,7 +37,7 @@ def evaluate(
     ] = None,
     config: Config = None,
     sites: Sites = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Makes a run repeatable.")] = 0,
+    seed: Seed = 0,
     budget: Annotated[
         str | None,
         typer.Option(
@@ -83,17 +81,11 @@ def evaluate(
     from daemon.progress import progress_bar
     from daemon.settings import load_settings
     from daemon.studies import check_out, history_on_a_grid, write_study
-    from stream_ops.grid import Span
 
     settings = load_settings(config, step=step, horizon=horizon, sites_file=sites)
-    until_s, split_s = (
-        time_option("--until", until, settings),
-        time_option("--split", split, settings),
-    )
-    try:
-        budget_s = Span.parse(budget or "10min").seconds
-    except ValueError as error:
-        raise UserError(f"--budget: {error}") from error
+    until_s = time_option("--until", until, settings)
+    split_s = time_option("--split", split, settings)
+    budget_s = budget_option(budget or "10min")
     check_out(out, files)
     settings, history = history_on_a_grid(files, settings, until_s, seed)
     if settings.step.months == 1:

@@ -36,7 +36,7 @@ READINGS = pl.concat([THREE, network({"late": 0.6}).tail(50)])
 def study_of(readings, folder):
     sites = folder / "sites.csv"
     sites.write_text("site,lithology\na,soil\nb,rock\nlate,soil-rock mixture\n")
-    return evaluate(readings, folder, "--sites", sites, "--split", SPLIT, "--budget", "3s")
+    return evaluate(readings, folder, "--sites", sites, "--split", SPLIT, "--budget", "10s")
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +97,7 @@ def test_the_report_draws_its_figures_offline_and_keeps_names_as_text(study, chr
 
 def test_one_still_site_with_no_rain_or_attributes_is_studied_and_told_what_is_missing(tmp_path):
     still = THREE.filter(site="a").drop("rainfall_mm").with_columns(displacement_mm=12.5)
-    said, files = evaluate(still, tmp_path, "--budget", "1s", "--horizon", "1d")
+    said, files = evaluate(still, tmp_path, "--budget", "10s", "--horizon", "1d")
     for missing in ("Single-slope", "Static attributes", "no rain", "the stepwise group"):
         assert missing in said
     assert "yes" not in files["findings"]["here"].head(6)

@@ -13,7 +13,7 @@ from model_registry.evaluation.rainfall.forecasters import FULL, GROUPED, SINGLE
 from model_registry.evaluation.rainfall.scoring import MEASURES, site_means, typical_ratio
 from stream_ops.grouping import GROUPS
 
-ALL = "all"
+ALL, UNCLEAR = "all", "unclear"
 FEWEST_PAIRS = 8
 """With fewer, even a win in every pair has p above 0.01."""
 
@@ -104,14 +104,14 @@ def _tests(scores: pl.DataFrame, comparison: Comparison) -> Iterator[tuple[objec
             # The side is the test's own, which the ratio of the errors can contradict.
             excess_mm = (pairs[measure] - pairs[other]).to_numpy()
             side = "worse" if np.sign(excess_mm) @ rankdata(np.abs(excess_mm)) > 0 else "better"
-            yield label, lead, len(pairs), ratio, p, side if p < SIGNIFICANCE else "unclear"
+            yield label, lead, len(pairs), ratio, p, side if p < SIGNIFICANCE else UNCLEAR
 
 
 def findings(tests: pl.DataFrame, claimed: list[Claim]) -> pl.DataFrame:
     rows = []
     for claim in claimed:
         own = tests.filter(claim=claim.text)
-        counts = [len(own.filter(result=result)) for result in ("better", "unclear", "worse")]
+        counts = [len(own.filter(result=result)) for result in ("better", UNCLEAR, "worse")]
         can_tell = bool((own["pairs"] >= FEWEST_PAIRS).any())
         answer = _answer(*counts) if can_tell else "too few data" if len(own) else "not tested"
         ratio = own.select(pl.col("error_ratio").log().mean().exp()).item()

@@ -127,7 +127,7 @@ def attention_lines(attention: pl.DataFrame) -> Picture:
             panel.plot(own["days_before"], own["times_even"], color=colour, label=group)
         panel.axhline(1, color=GREY, lw=1, ls="--")
         panel.set(xlabel="Days before the origin", ylabel="Attention, as a multiple of even")
-        panel.set_ylim(bottom=0)
+        panel.set_ylim(0, 1.2 * attention["times_even"].to_numpy().max())
 
     return picture("Figure 8. Where each group's TFT looks, averaged over origins.", draw)
 

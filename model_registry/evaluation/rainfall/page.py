@@ -23,7 +23,10 @@ from model_registry.evaluation.rainfall.tables import errors_table, tests_table
 from model_registry.evaluation.report import Block, Section, Table
 from stream_ops.grouping import GROUPS
 
-_CELLS = "The ratio of the errors, with the Wilcoxon test's p in brackets. Bold: p is below 0.01."
+_CELLS = (
+    "The ratio of the errors, with the Wilcoxon test's p in brackets. Where p is below 0.01, the "
+    "word is the test's side: it goes by ranks, so the ratio can lean the other way."
+)
 _RELATIVE = (
     "The same as a ratio to no movement: the geometric mean, in which every site counts alike."
 )

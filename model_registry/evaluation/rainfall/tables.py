@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from model_registry.evaluation.metrics import SIGNIFICANCE
+from model_registry.evaluation.rainfall.comparisons import UNCLEAR
 from model_registry.evaluation.rainfall.scoring import MEASURES, ratio_of
 from model_registry.evaluation.report import Table, lowest, marked
 
@@ -29,14 +29,13 @@ def errors_table(
 
 def tests_table(caption: str, tests: pl.DataFrame, labels: Sequence[str]) -> Table:
     """Each cell holds the ratio of the errors and its p. A significant difference is bold."""
+    texts = [_cell(*row) for row in tests.select("error_ratio", "p", "result").rows()]
     cells = tests.select(
         *labels,
         pl.max("pairs").over(labels),
         heading=pl.col("measure") + " " + pl.col("lead"),
-        text=pl.Series(
-            [_cell(*row) for row in tests.select("error_ratio", "p").rows()], dtype=pl.String
-        ),
-        is_clear=pl.col("p") < SIGNIFICANCE,
+        text=pl.Series(texts, dtype=pl.String),
+        is_clear=pl.col("result") != UNCLEAR,
     )
     rows, clear = (
         cells.pivot("heading", index=[*labels, "pairs"], values=values, maintain_order=True)
@@ -45,6 +44,6 @@ def tests_table(caption: str, tests: pl.DataFrame, labels: Sequence[str]) -> Tab
     return Table(caption, rows, marked(clear.select(pl.selectors.boolean())))
 
 
-def _cell(ratio: float, p: float) -> str:
+def _cell(ratio: float, p: float, result: str) -> str:
     chance = "<0.001" if p < 0.001 else f"{p:.3f}"
-    return f"{ratio:.2f}\n({chance})"
+    return f"{ratio:.2f} {'' if result == UNCLEAR else result}\n({chance})"
