@@ -1,7 +1,5 @@
 """One source value into its channel's unit, with the source's error codes taken out first."""
 
-from contextlib import suppress
-
 from daemon.settings import StationSettings
 from daemon.sources.settings import Mapping, Value
 from daemon.sources.units import unit_in, unit_of_channel
@@ -31,7 +29,7 @@ class Conversion:
 
     def of(self, given: object) -> object:
         """What is no number is passed on, for the decoder to refuse with the rest of its checks."""
-        if self._is_note or isinstance(given, bool) or not isinstance(given, str | int | float):
+        if self._is_note or isinstance(given, bool) or not isinstance(given, (str, int, float)):
             return given
         number = _number_or_text(given)
         if number in self._codes:
@@ -43,7 +41,7 @@ class Conversion:
 
 
 def _number_or_text(given: str | float) -> str | float:
-    with suppress(ValueError, OverflowError):
-        if "_" not in str(given):
-            return float(given)
-    return str(given).lower()
+    try:
+        return float(given) if "_" not in str(given) else str(given).lower()
+    except (ValueError, OverflowError):
+        return str(given).lower()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from unicodedata import normalize
 
@@ -15,7 +15,7 @@ from daemon.sources.stamps import time_text
 from daemon.sources.table import plain
 from stream_ops.rows import CHANNELS
 
-OF_A_SITE = CHANNELS[4:]
+OF_A_SITE = frozenset(CHANNELS[4:])
 """Rain and the reservoir belong to no station."""
 
 _ANYWHERE = Place()
@@ -42,6 +42,7 @@ class Mapper:
         self._mapping, self._units = mapping, units or {}
         self._named = {plain(name): value for name, value in mapping.values.items()}
         self._patterns = [(name, value) for name, value in mapping.values.items() if "*" in name]
+        self._time_text = lru_cache(maxsize=4096)(partial(time_text, mapping=mapping))
         self.plan = lru_cache(maxsize=4096)(self._plan)
 
     def messages(self, names: tuple[str, ...], cells: Sequence[object]) -> list[object]:
@@ -68,7 +69,7 @@ class Mapper:
         if not given:
             return []
         mapping = self._mapping
-        time = time_text(_joined(cells, plan.time), mapping)
+        time = self._time_text(_joined(cells, plan.time))
         site = _joined(cells, plan.site) or mapping.site
         station = _joined(cells, plan.station) or mapping.station
         messages: dict[tuple[str | None, str | None], dict[str, object]] = {}
@@ -84,7 +85,7 @@ class Mapper:
                 raise ValueError(f"two values are mapped to {value.channel} of one station")
             message[value.channel] = conversion.of(cells[column])
         for message in messages.values():
-            if all(name in OF_A_SITE for name in [*message][3:]):
+            if OF_A_SITE.issuperset([*message][3:]):
                 message["station"] = None
         return [*messages.values()]
 
@@ -123,4 +124,4 @@ def with_defaults(mapping: Mapping, **defaults: object) -> Mapping:
 
 
 def _joined(cells: Sequence[object], columns: list[int]) -> str:
-    return " ".join(str(cells[column]) for column in columns if cells[column] is not None).strip()
+    return " ".join([str(cells[n]) for n in columns if cells[n] is not None]).strip()

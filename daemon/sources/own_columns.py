@@ -61,7 +61,8 @@ def _rows(table: Table, names: list[str]) -> Rows:
 
 def is_repeated_header(table: Table, line: int, cells: list[str], time_column: int) -> bool:
     """Files joined end to end repeat the header. Under another, values would change columns."""
-    if plain(cells[time_column]) != plain(table.headings[time_column]):
+    cell = cells[time_column]
+    if cell[:1].isdigit() or plain(cell) != plain(table.headings[time_column]):
         return False
     if without_spare_cells([*map(plain, cells)]) != [*map(plain, table.headings)]:
         raise UserError(f"{table.source}, line {line}: the columns change here; split the file")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from unicodedata import normalize
 
 from daemon.messages import Unreadable
@@ -59,6 +60,7 @@ class NoHeader(Exception):
         """Those that were tried."""
 
 
+@lru_cache(maxsize=4096)
 def plain(heading: str) -> str:
     """`Displacement (mm)` and `displacement_mm` are one name."""
     return re.sub(r"[\s()\[\]_]+", "_", normalize("NFKC", heading).lower()).strip("_")
