@@ -6,7 +6,7 @@
  * A drawing has a `title`, a `height`, `range(view)` for its value axis and `describe(time)`. It may
  * have `key` ([symbol, colour, words] each), `line` ({data, colour}), `ticks` ({values(low, high),
  * label(value)}), `under(painter)` and `over(painter)` to paint behind and in front of the line, and
- * `wordy` if its description needs several lines on a phone.
+ * `wordy` if its description needs several lines on a phone, and `wordier` if it needs two anywhere.
  */
 class Chart {
   static AXIS = {
@@ -32,7 +32,7 @@ class Chart {
     const key = (drawing.key ?? []).map(([symbol, colour, words]) =>
       element("span", { className: "key" }, element("b", { style: `color: ${colour}` }, symbol), words));
     this.figure = element(
-      "figure", { className: drawing.wordy ? "chart wordy" : "chart" },
+      "figure", { className: ["chart", ...["wordy", "wordier"].filter((name) => drawing[name])].join(" ") },
       element("figcaption", {}, element("h3", {}, drawing.title), ...key),
       this.readout,
     );

@@ -107,6 +107,7 @@ const displacementChart = (() => {
       title: "Displacement, mm",
       height: 300,
       wordy: true,
+      wordier: Boolean(monthly),
       key: [
         ["━", CLEAN, "cleaned"],
         ["•", RAW, "raw"],
