@@ -1,4 +1,4 @@
-"""The settings for receivers, the heartbeat and tokens. Secrets come from the environment."""
+"""Receivers, the heartbeat, tokens and retention. Secrets come from the environment."""
 
 import os
 from fnmatch import fnmatchcase

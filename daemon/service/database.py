@@ -9,21 +9,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from daemon.service import archive_format
 from stream_ops.errors import UserError
 
-FORMAT_VERSION = 1
-APPLICATION_ID = 0x534C4F50
 FILE_NAME = "slopewatch.sqlite"
-RECORD = (
-    *("inputs", "channel_values", "entries", "rejected", "settings", "switches"),
-    *("alerts", "forecasts", "deliveries"),
-)
-AGED_BY = {
-    **dict.fromkeys(("inputs", "channel_values", "rejected"), "received"),
-    "delivered": "received",  # Only a console has it.
-    "forecasts": "origin",
-}
-"""What a retention may delete, and the time that gives a row its age."""
 OLDEST_SQLITE = (3, 38)
 PROBE_BYTES = 8 * 2**20
 KEPT_LOG_BYTES = 256 * 2**20
@@ -41,7 +30,7 @@ def reading_file(path: Path) -> Iterator[sqlite3.Connection]:
     """One view of an archive that a daemon may be writing to."""
     try:
         with closing(_view_of(path)) as db:
-            _check_format(db)
+            archive_format.check(db)
             yield db
     except sqlite3.Error as error:
         raise UserError(f"cannot read {path}: {error}") from None
@@ -70,31 +59,6 @@ def _view_of(path: Path) -> sqlite3.Connection:
     return db
 
 
-def _append_only() -> Iterator[str]:
-    refuse = "BEGIN SELECT RAISE(ABORT, 'the record is append-only'); END;"
-    for table in RECORD:
-        expired = (
-            f"SELECT 1 FROM expired WHERE name = '{table}' AND OLD.{AGED_BY.get(table)} < before"
-        )
-        unless = f"WHEN NOT EXISTS ({expired})" if table in AGED_BY else ""
-        yield f"CREATE TRIGGER no_update_in_{table} BEFORE UPDATE ON {table} {refuse}"
-        yield f"CREATE TRIGGER no_delete_in_{table} BEFORE DELETE ON {table} {unless} {refuse}"
-
-
-def _check_format(db: sqlite3.Connection) -> bool:
-    """Return whether the file is still empty."""
-    (version,) = db.execute("PRAGMA user_version").fetchone()
-    (application,) = db.execute("PRAGMA application_id").fetchone()
-    is_empty = not db.execute("SELECT 1 FROM sqlite_master").fetchone()
-    if not is_empty and application != APPLICATION_ID:
-        raise sqlite3.DatabaseError("it is not a slopewatch archive")
-    if version > FORMAT_VERSION:
-        raise sqlite3.DatabaseError(
-            f"it has format {version}, and this version reads {FORMAT_VERSION}: upgrade slopewatch"
-        )
-    return is_empty
-
-
 class Database:
     def __init__(self, folder: Path) -> None:
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
@@ -117,7 +81,7 @@ class Database:
             raise UserError(f"cannot open {self.path}: {explained(error)}") from None
 
     def _prepare(self) -> None:
-        is_empty = _check_format(self._writer)
+        is_empty = archive_format.check(self._writer)
         # Where it cannot be had, SQLite keeps the old mode without an error.
         if self._writer.execute("PRAGMA journal_mode = WAL").fetchone() != ("wal",):
             raise sqlite3.OperationalError("its file system has no shared memory; use a local disk")
@@ -128,12 +92,7 @@ class Database:
         # The log grows while a long reader, such as a backup, runs. Unasked, it never shrinks.
         self._writer.execute(f"PRAGMA journal_size_limit = {KEPT_LOG_BYTES}")
         if is_empty:
-            schema = (files("daemon.service") / "schema.sql").read_text(encoding="utf-8")
-            schema += "".join(_append_only())
-            self._writer.executescript(
-                f"BEGIN; {schema} PRAGMA application_id = {APPLICATION_ID};"
-                f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
-            )
+            archive_format.create(self._writer)
 
     def ensure_tables(self, package: str) -> None:
         """Those of a package's `tables.sql`, which it keeps beside the archive's own."""

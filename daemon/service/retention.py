@@ -2,7 +2,8 @@
 
 from sqlite3 import Connection
 
-from daemon.service.database import AGED_BY, Database
+from daemon.service.archive_format import AGED_BY
+from daemon.service.database import Database
 from daemon.service.settings import Retention
 
 ROWS_AT_A_TIME = 5_000

@@ -1,5 +1,6 @@
 """Retention, backup and restore, and a disk that fills."""
 
+import json
 import resource
 import shutil
 import sqlite3
@@ -9,15 +10,21 @@ from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
+from kafka.undisturbed import new_partition, outputs_of
 from live import Live
 from rig import DAY, HOUR, START, creep, messages, speeds
 from running import Server, eventually, slopewatch
 
 from daemon.incident.export import export_incident
+from daemon.kafka.console.filing import Filing
+from daemon.kafka.records import Record
+from daemon.kafka.topics import Topics
 from daemon.service import housekeeping, retention
 from daemon.service.backup import back_up
 from daemon.service.housekeeping import Housekeeping
-from daemon.settings import load_settings
+from daemon.service.settings import Retention
+from daemon.settings import Settings, load_settings
+from daemon.times import parse_time
 from stream_ops.errors import UserError
 
 WEEKS = messages(creep(120, speed=speeds((10, 0.5), (6, 20), (104, 0.5))))
@@ -61,6 +68,20 @@ def test_retention_deletes_old_readings_and_forecasts_but_no_alert(month, monkey
     with month.daemon.database.reading() as db:
         said = export_incident(db, "hill", "2024-03-01", "2024-03-30", tmp_path / "incident")
     assert "before 2024-03-16 18:00 UTC were deleted" in said
+
+
+def test_a_console_forgets_old_messages_with_their_readings(tmp_path):
+    filing = Filing(Settings(data_dir=tmp_path))
+    partition = new_partition(Topics("t", 1), 0, Settings())
+    for number, row in enumerate(WEEKS):
+        sent = Record(number, parse_time(row["time"]), None, json.dumps(row).encode(), ())
+        (cleaned,) = outputs_of(partition, [sent], forecast=False)["cleaned"]
+        filing.file({("cleaned", 0): [sent._replace(value=cleaned)]})
+    assert retention.expire_some(filing.database, Retention(readings="7d"), START + 99 * DAY)
+    with filing.database.reading() as db:
+        counts = db.execute("SELECT count(*), (SELECT count(*) FROM delivered) FROM inputs")
+        assert counts.fetchone() == (29, 29)
+    filing.database.close()
 
 
 def test_a_clock_that_jumps_ahead_does_not_empty_the_archive(month):

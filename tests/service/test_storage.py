@@ -28,6 +28,16 @@ def test_a_failed_commit_leaves_no_trace_and_the_retry_counts(live, monkeypatch)
     assert not live.daemon.database.failure
 
 
+def test_a_reading_saves_only_the_stations_that_it_changed(live):
+    live.feed([row for n in range(50) for row in messages(creep(10), station=str(n))])
+    live.change("CREATE TABLE saves (part)")
+    live.change(
+        "CREATE TRIGGER saved AFTER UPDATE ON state BEGIN INSERT INTO saves VALUES (NEW.part); END"
+    )
+    live.feed(messages(creep(11), station="7")[10:])
+    assert live.query("SELECT part FROM saves") == [("site",), ("station",)]
+
+
 def test_a_file_that_is_no_archive_is_left_alone(tmp_path):
     (tmp_path / "slopewatch.sqlite").write_text("someone's notes " * 20)
     with pytest.raises(UserError, match="cannot open"):
