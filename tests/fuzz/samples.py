@@ -13,6 +13,8 @@ READINGS = [
     AT | {"time": LATER, "displacement_mm": 1.7, "maintenance": "cleaned"},
     {"site": "hill", "station": "G", "time": TIME, "north_mm": 1, "east_mm": 2, "up_mm": 3},
     {"site": "hill", "time": LATER, "rainfall_total_mm": 7, "reservoir_level_m": 150.2},
+    {"site": "hill", "time": TIME, "valid_time": LATER, "rainfall_forecast_mm": 4},
+    {"site": "hill", "time": TIME, "ahead_h": 720, "reservoir_plan_m": 145},
 ]
 ENTRY = AT | {
     "time": TIME,
@@ -87,6 +89,8 @@ TEXTS = {
     ),
     "daily.tenv3": (None, _TENV3.format(60370) + _TENV3.format(60371)),
 }
+SITES = "site;station;zone;step;latitude;longitude\nhill;A;Europe/Rome;1d;46,1;11,2\nhill;B;;;;\n"
+SCHEDULE = f"time,reservoir_level_m\n{TIME},150.5\n{LATER},149\n"
 SETTINGS = """\
 step: 6h
 horizon: 3d

@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+import time
 import zipfile
 from contextlib import suppress
 
@@ -20,7 +21,11 @@ from daemon.incident.export import JOURNAL, export_incident
 from daemon.kafka.notes import NOTE, Forwarded, Operated, Switch, Tick, Upload
 from daemon.kafka.records import Record
 from daemon.kafka.topics import Topics
+from daemon.messages import Decoder
+from daemon.offline import read_history
 from daemon.replay.run import replay
+from daemon.roster import Roster
+from daemon.schedules import read_schedule
 from daemon.settings import Settings, load_settings
 from daemon.sources.settings import Sources
 from daemon.sources.survey import survey
@@ -139,6 +144,30 @@ def test_settings(tmp_path, content):
         partition = new_partition(Topics("t", 1), 0, settings)
         record = Record(0, START + DAY, None, json.dumps(messages(SURGE[:4])).encode(), ())
         assert len(outputs_of(partition, [record])["cleaned"]) == 4
+
+
+@effort(100)
+@given(damaged_bytes(samples.CSV.encode()))
+def test_files_read_by_column_as_by_row(tmp_path, content):
+    (path := tmp_path / "in.csv").write_bytes(content)
+    by_row = Decoder(Settings(), Roster(Settings()), time.time())
+    with no_hang(), suppress(UserError):
+        by_column = read_history([path], Settings(), Roster(Settings()))
+        by_row.add_all(str(path), read_file(path))
+        batch = by_row.batch(received=None)
+        assert (by_column.accepted, len(by_column.rows)) == (batch.accepted, len(batch.rows))
+        assert by_column.channels == batch.channels
+
+
+@effort(60)
+@given(damaged_bytes(samples.SITES.encode()), damaged_bytes(samples.SCHEDULE.encode()))
+def test_sites_and_schedules(tmp_path, sites, schedule):
+    (path := tmp_path / "in.csv").write_bytes(sites)
+    with no_hang(), suppress(UserError):
+        load_settings(None, sites_file=path)
+    path.write_bytes(schedule)
+    with no_hang(), suppress(UserError):
+        read_schedule(path, "hill", "UTC")
 
 
 def test_kafka_records():
