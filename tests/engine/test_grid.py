@@ -6,7 +6,7 @@ from rig import DAY, HOUR, MINUTE, START, creep, messages, replayed, speeds
 
 from daemon.times import iso, parse_time
 from daemon.windowing import Windowing
-from stream_ops.gaps import fill_long_gap
+from stream_ops.gaps import fill_long_gap, yule_walker
 from stream_ops.grid import Grid, Span
 
 
@@ -62,6 +62,14 @@ def test_a_long_gap_is_filled_by_arima_between_its_ends():
     line = np.linspace(values[55], values[66], 12)[1:-1]
     assert is_filled.sum() == 10
     assert np.abs(filled - values[56:66]).mean() < 0.7 * np.abs(line - values[56:66]).mean()
+
+
+def test_the_gaps_model_is_fitted_as_statsmodels_fits_it():
+    from statsmodels.regression import linear_model
+
+    increments = np.random.default_rng(0).normal(size=40).cumsum()
+    expected = linear_model.yule_walker(increments, 2, method="mle", result_object=True).rho
+    assert yule_walker(increments - increments.mean()) == pytest.approx(expected)
 
 
 def test_a_gap_after_flat_data_is_a_line():
