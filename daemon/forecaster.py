@@ -124,7 +124,7 @@ class Forecaster:
         moves_mm, model = share.predictor.predict(due.windows, due.leads)
         shadow = self._models.forecast_in_shadow(share)
         plan = due.grid.fingerprint * (MOST_LEADS + 1) + due.leads
-        standings, news = review(windows, due.origins, moves_mm, outlooks["record"], plan, shadow)
+        standings, news = review(windows, due.origins, moves_mm, outlooks, plan, shadow)
         changes, chances = look_out(windows, due.origins, moves_mm, step_s, outlooks, limits)
         notices = [of_review(each, int(levels[each["window"]]), step_s) for each in news]
         for change in changes:

@@ -51,17 +51,17 @@ def review(
     windows: Array,
     origins: Array,
     moves_mm: Array,
-    records: Array,
+    outlooks: Array,
     plan: int,
     shadow: Shadow | None,
 ) -> tuple[Array, Array]:
     """Finish `moves_mm` in place. Return the `STANDING` at each origin, and the `NEWS`."""
-    stations, fresh = windows["station"], blank_track_record()
+    stations, records, fresh = windows["station"], outlooks["record"], blank_track_record()
     fresh["plan"] = plan
     records[stations[records["plan"][stations] != plan]] = fresh
     standings, news = np.zeros(len(windows), STANDING), np.zeros(2 * len(windows), NEWS)
     checked, rival = checked_leads(moves_mm.shape[1]), shadow or Shadow(moves_mm, 0, 0.0)
-    count = _review(windows, origins, moves_mm, records, checked, *rival, standings, news)
+    count = _review(windows, origins, moves_mm, outlooks, checked, *rival, standings, news)
     return standings, news[:count]
 
 
@@ -70,7 +70,7 @@ def _review(
     windows: Array,
     origins: Array,
     moves_mm: Array,
-    records: Array,
+    outlooks: Array,
     checked: Array,
     shadow_mm: Array,
     contest: int,
@@ -81,7 +81,7 @@ def _review(
     count, leads = 0, checked[-1]
     spacing = (leads + SLOTS - 1) // SLOTS
     for i in range(len(windows)):
-        window, record = windows[i], records[windows[i].station]
+        window, record = windows[i], outlooks[windows[i].station].record
         offset_mm = np.float32(origins[i].offset_mm)
         for check in range(CHECKS):
             cell = window.cell - checked[check]

@@ -9,7 +9,8 @@ from daemon.forecast_alerts import of_review
 from stream_ops import drift, review
 from stream_ops.exceedance import fill_chances
 from stream_ops.gridding import ORIGIN
-from stream_ops.track_record import blank_track_record, skill_and_coverage
+from stream_ops.outlook import blank_outlook
+from stream_ops.track_record import skill_and_coverage
 from stream_ops.vocabulary import GREEN, LEVELS, ORANGE, YELLOW
 
 Z = np.array([-1.2816, 0, 1.2816])
@@ -31,10 +32,10 @@ def reviewed(series_mm, leads=3, pace_mm=0.0, width=1.0, offset_mm=0.0, jump_mm=
     ahead = np.arange(1, leads + 1)[:, None]
     moves_mm = np.reshape(pace_mm, (-1, 1, 1)) * ahead + width * Z * np.sqrt(ahead)
     moves_mm = np.broadcast_to(moves_mm, (len(rows), leads, 3)).astype("f4", order="C")
-    record = blank_track_record()
-    standings, news = review.review(rows, origins, moves_mm, record, 1, None)
+    outlook = blank_outlook()
+    standings, news = review.review(rows, origins, moves_mm, outlook, 1, None)
     is_extrapolated = standings["has_fallen_back"]
-    return moves_mm, is_extrapolated, news, record
+    return moves_mm, is_extrapolated, news, outlook["record"]
 
 
 def beyond(series_mm, moves_mm, lead, since):
