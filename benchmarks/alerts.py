@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 
 from daemon.engine import Engine
-from daemon.offline import chunks, inputs_of_table
+from daemon.offline.history import chunks, inputs_of_table
 from daemon.roster import Roster
 from daemon.settings import DEFAULT_VELOCITY_MM_PER_DAY, Settings
 from daemon.times import parse_time

@@ -30,8 +30,8 @@ from forecasts_rig import (
     read,
 )
 
-from daemon.settings import load_settings
-from daemon.trusted import trusted_windows
+from daemon.offline.trusted import trusted_windows
+from daemon.settings_file import load_settings
 from model_registry.bundle import starter
 from model_registry.runtime import Predictor
 from model_registry.simulation.network import simulate_network

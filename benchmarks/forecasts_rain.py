@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from forecasts_rig import daily_records, read
 
-from daemon.starter import engine_windows
+from daemon.offline.starter import engine_windows
 from model_registry.bundle import starter
 from model_registry.simulation.hindsight import rain_forecasts_mm
 from model_registry.simulation.network import simulate_network

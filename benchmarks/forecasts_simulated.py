@@ -13,13 +13,14 @@ from forecasts_rig import FORECAST, QUANTILES, STATION, errors, ratios
 
 from daemon.alerts import Alert
 from daemon.engine import Engine
-from daemon.forecaster import Forecaster
-from daemon.models import Models
-from daemon.offline import inputs_of_table
+from daemon.forecasting.forecaster import Forecaster
+from daemon.forecasting.models import Models
+from daemon.offline.history import inputs_of_table
 from daemon.replay import tables
 from daemon.replay.forecast_file import ForecastFile
 from daemon.roster import Roster
-from daemon.settings import DEFAULT_VELOCITY_MM_PER_DAY, Settings, load_settings
+from daemon.settings import DEFAULT_VELOCITY_MM_PER_DAY, Settings
+from daemon.settings_file import load_settings
 from model_registry.simulation.network import simulate_network
 from stream_ops.grid import Span
 from stream_ops.units import DAY

@@ -8,7 +8,7 @@ from contextlib import closing
 import polars as pl
 from live import Live
 
-from daemon.annexes import is_per_site
+from daemon.forecasting.annexes import is_per_site
 from daemon.kafka.checkpoints import Checkpoints
 from daemon.kafka.partition import Partition
 from daemon.kafka.snapshots import take_snapshots

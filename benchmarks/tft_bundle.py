@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daemon.offline import windows_of_table
-from daemon.settings import load_settings
+from daemon.offline.history import windows_of_table
+from daemon.settings_file import load_settings
 from model_registry.bundle import Bundle, starter
 from model_registry.manifest import Model
 from model_registry.simulation.network import simulate_network

@@ -110,6 +110,11 @@ POINT = np.dtype(
 COUNTS = np.dtype([("row", "i8"), ("events", "i8"), ("points", "i8")], align=True)
 
 
+def is_displacement(inputs: Array) -> Array:
+    mask: Array = (inputs["kind"] == DISPLACEMENT) | (inputs["kind"] == POSITION)
+    return mask
+
+
 class Log(NamedTuple):
     """Where the watch writes. `counts[0]` says how far it has got."""
 

@@ -9,13 +9,13 @@ import polars as pl
 import pytest
 
 from daemon.engine import Engine
+from daemon.forecasting.windowing import Windowing
 from daemon.messages import Decoder
-from daemon.offline import mark_ticks
+from daemon.offline.history import mark_ticks
 from daemon.replay import tables
 from daemon.roster import Roster
 from daemon.settings import Settings
 from daemon.times import iso, parse_time
-from daemon.windowing import Windowing
 from stream_ops.vocabulary import LEVELS
 
 MINUTE, HOUR, DAY = 60, 3600, 86400

@@ -9,7 +9,7 @@ import polars as pl
 
 from benchmarks.speed.plain_pipeline import PlainPipeline
 from benchmarks.speed.rig import DAYS, SITES, Row, both, intake_row, rounded, slopewatch
-from daemon.offline import windows_of_table
+from daemon.offline.history import windows_of_table
 from daemon.settings import Settings
 from model_registry.bundle import starter
 from model_registry.devices import CPU

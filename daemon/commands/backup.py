@@ -18,7 +18,7 @@ def backup(
     import time
 
     from daemon.service.backup import back_up
-    from daemon.settings import load_settings
+    from daemon.settings_file import load_settings
 
     folder = load_settings(config, data_dir=data_dir).data_dir
     back_up(folder, out, time.time())

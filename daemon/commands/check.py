@@ -21,12 +21,13 @@ def check(
     data_dir: DataDir = None,
 ) -> None:
     """Check settings as `run` would, and show what they would change and whom they would reach."""
-    from daemon.settings import load_settings, velocity_thresholds
+    from daemon.settings import velocity_thresholds
+    from daemon.settings_file import load_settings
 
     settings = load_settings(file or config, sites_file=sites, data_dir=data_dir)
 
     from daemon.duty.preview import preview
-    from daemon.models import Models
+    from daemon.forecasting.models import Models
     from daemon.roster import Roster
     from daemon.service.access import callers_for
     from daemon.service.database import FILE_NAME, reading_folder

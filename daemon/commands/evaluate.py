@@ -78,9 +78,9 @@ def evaluate(
     """Compare models and ways of training on a network's history: CSV files and a report."""
     require_train_extra()
 
+    from daemon.offline.studies import check_out, history_on_a_grid, write_study
     from daemon.progress import progress_bar
-    from daemon.settings import load_settings
-    from daemon.studies import check_out, history_on_a_grid, write_study
+    from daemon.settings_file import load_settings
 
     settings = load_settings(config, step=step, horizon=horizon, sites_file=sites)
     until_s = time_option("--until", until, settings)

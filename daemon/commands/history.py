@@ -53,8 +53,8 @@ def load_history(
     paths: list[Path], settings: "Settings", until_s: float | None, most: int, seed: int
 ) -> "History":
     """Files or an archive, through the daemon's own cleaning, as at most `most` origins."""
+    from daemon.offline.trusted import trusted_windows
     from daemon.progress import progress_bar
-    from daemon.trusted import trusted_windows
     from model_registry.training.history import collect
 
     batches = trusted_windows(paths, settings, until_s)

@@ -39,7 +39,7 @@ def incident(
     else:
         from daemon.incident.export import export_incident
         from daemon.service.database import reading_folder
-        from daemon.settings import load_settings
+        from daemon.settings_file import load_settings
 
         with reading_folder(load_settings(config, data_dir=data_dir).data_dir) as db:
             print(export_incident(db, site, start, end, out))

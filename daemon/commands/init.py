@@ -28,7 +28,8 @@ def init(
     """Look at a logger's file, write starting settings for it, and show how they read it."""
     from pydantic import ValidationError
 
-    from daemon.settings import DEFAULT_VELOCITY_MM_PER_DAY, load_settings
+    from daemon.settings import DEFAULT_VELOCITY_MM_PER_DAY
+    from daemon.settings_file import load_settings
     from daemon.sources.survey import survey
     from stream_ops.errors import UserError
 
@@ -53,10 +54,9 @@ def _show_first_rows(file: Path, settings: "Settings") -> None:
 
     from daemon.files import read_file
     from daemon.messages import Decoder
-    from daemon.offline import is_displacement
     from daemon.roster import Roster
     from daemon.times import iso
-    from stream_ops.rows import CHANNELS
+    from stream_ops.rows import CHANNELS, is_displacement
 
     roster = Roster(settings)
     decoder = Decoder(settings, roster, time.time())

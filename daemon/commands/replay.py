@@ -28,7 +28,7 @@ def replay(
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 
-    from daemon.settings import load_settings
+    from daemon.settings_file import load_settings
 
     settings = load_settings(
         config, step=step, horizon=horizon, registry=registry, sites_file=sites

@@ -54,12 +54,12 @@ def scenarios(
     if out and out.exists() and any(map(out.samefile, [*files, *(schedule or [])])):
         raise UserError(f"--out {out} would overwrite its own input")
 
-    from daemon import schedules
+    from daemon.offline import schedules
+    from daemon.offline.scenarios import STEP, Outset, latest_windows
+    from daemon.offline.trusted import trusted_windows
     from daemon.replay.tables import write_table
-    from daemon.scenarios import STEP, Outset, latest_windows
-    from daemon.settings import load_settings
+    from daemon.settings_file import load_settings
     from daemon.times import iso
-    from daemon.trusted import trusted_windows
     from model_registry.store import Registry as Store
     from stream_ops.grid import Grid
 

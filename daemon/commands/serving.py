@@ -31,7 +31,7 @@ Broker = Annotated[
 
 
 def settings_with_broker(config: Path | None, broker: str | None, **options: object) -> "Settings":
-    from daemon.settings import load_settings
+    from daemon.settings_file import load_settings
 
     settings = load_settings(config, **options)
     # As with the folders, a file named in the settings is found from the settings' own.

@@ -81,14 +81,14 @@ def train(
         return
     require_train_extra()
     if starter:
-        from daemon.starter import rebuild_starter
+        from daemon.offline.starter import rebuild_starter
 
         bundle = rebuild_starter(registry / "starter", seed)
         typer.echo(f"Wrote {bundle.version} to {registry / 'starter'}.")
         return
 
     from daemon.progress import progress_bar
-    from daemon.settings import load_settings
+    from daemon.settings_file import load_settings
     from model_registry.training.candidates import Plan
     from model_registry.training.retrain import MOST_WINDOWS, retrain
 

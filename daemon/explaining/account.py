@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from daemon.explaining.labels import label_of
-from daemon.forecaster import Forecaster
+from daemon.forecasting.forecaster import Forecaster
 from daemon.times import how_long, iso, when
 from model_registry.devices import CPU
 from model_registry.explanation import EVEN_ATTENTION, can_explain, explain_with

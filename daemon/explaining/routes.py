@@ -6,7 +6,7 @@ from typing import NoReturn
 from fastapi import APIRouter, HTTPException
 
 from daemon.explaining.account import Account, account_of
-from daemon.forecaster import Forecaster
+from daemon.forecasting.forecaster import Forecaster
 
 Find = Callable[[str, str], tuple[Forecaster, int]]
 """From a site's and a station's names to its forecaster and its number there, or else a 404."""

@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from daemon.alerts import Alert
-from daemon.annexes import NOBODY, is_annex, touched_by
 from daemon.engine import joined
-from daemon.forecaster import Forecaster, blank_state
+from daemon.forecasting.annexes import NOBODY, is_annex, touched_by
+from daemon.forecasting.forecaster import Forecaster, blank_state
+from daemon.forecasting.models import Models
 from daemon.kafka.outputs import forecast_messages
 from daemon.kafka.records import Message
 from daemon.kafka.terms import Terms
-from daemon.models import Models
 from daemon.provenance import stamp
 from daemon.roster import Roster
 from daemon.service.forecasting import POINTS_AT_A_TIME

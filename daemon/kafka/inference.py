@@ -8,13 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from daemon.alerts import Alert
+from daemon.forecasting.models import Models
+from daemon.forecasting.upkeep import Upkeep
 from daemon.kafka.partition import Partition
 from daemon.kafka.terms import Terms, pack_settings
 from daemon.kafka.worker import Worker
-from daemon.models import Models
 from daemon.service.forecasting import REGISTRY_POLL_S, STALLED_S, stall_alerts
 from daemon.settings import Settings
-from daemon.upkeep import Upkeep
 from stream_ops.compiled import Array
 
 log = logging.getLogger(__name__)

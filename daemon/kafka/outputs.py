@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from typing_extensions import TypedDict
 
 from daemon.entries import Entered
-from daemon.forecaster import Forecasts
+from daemon.forecasting.forecaster import Forecasts
 from daemon.kafka.records import Message
 from daemon.kafka.terms import Terms
 from daemon.messages import ChannelValue, Rejection

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from daemon.annexes import is_annex, is_per_site, slots_of
 from daemon.engine import joined
+from daemon.forecasting.annexes import is_annex, is_per_site, slots_of
 from daemon.kafka.partition import Partition
 from daemon.kafka.terms import Terms
 from daemon.kafka.topics import Topics

@@ -9,7 +9,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from daemon.engine import Engine
-from daemon.forecaster import Forecaster
+from daemon.forecasting.forecaster import Forecaster
 from daemon.kafka.inference import Inference
 from daemon.kafka.worker import Worker
 from daemon.service.archive_routes import station_number

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from daemon.messages import ChannelValue
+from daemon.offline.spool import RUN_ROWS
 from daemon.replay import tables
 from daemon.replay.folder import Folder
-from daemon.spool import RUN_ROWS
 
 _VALUE = np.dtype([("time", "f8"), ("series", "i8"), ("value", "f8")])
 

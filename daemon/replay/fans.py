@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from daemon.forecaster import Forecasts
+from daemon.forecasting.forecaster import Forecasts
 from daemon.replay import tables
 from daemon.replay.folder import Folder
 from stream_ops.compiled import Array

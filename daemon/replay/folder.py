@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from daemon.incident.journal import SUFFIX
+from daemon.offline.spool import Spool
 from daemon.report.pieces import Pieces
-from daemon.spool import Spool
 from stream_ops.errors import UserError
 
 OUTPUTS = (

@@ -8,7 +8,7 @@ from typing import IO
 import numpy as np
 import polars as pl
 
-from daemon.forecaster import Forecasts
+from daemon.forecasting.forecaster import Forecasts
 from daemon.replay.tables import QUANTILES, Names, as_text, numbers, times
 from stream_ops.compiled import Array, compiled, inner
 from stream_ops.vocabulary import LEVELS

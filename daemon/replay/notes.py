@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from daemon.alerts import Alert
-from daemon.models import Models
-from daemon.offline import Tally
+from daemon.forecasting.models import Models
+from daemon.offline.history import Tally
 from daemon.settings import Settings
 
 

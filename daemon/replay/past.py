@@ -8,7 +8,7 @@ import polars as pl
 
 from daemon.incident.journal import SUFFIX, Period, Stretch, read_journal
 from daemon.messages import Rejection, in_turn
-from daemon.offline import Tally, batches_of, is_displacement, mark_ticks
+from daemon.offline.history import Tally, batches_of, mark_ticks
 from daemon.replay import tables
 from daemon.replay.channels import SpooledChannels
 from daemon.replay.folder import Folder
@@ -16,7 +16,7 @@ from daemon.roster import Roster, grown
 from daemon.settings import Settings
 from stream_ops.compiled import Array
 from stream_ops.errors import UserError
-from stream_ops.rows import INPUT
+from stream_ops.rows import INPUT, is_displacement
 
 _SPAN = np.array([(np.inf, -np.inf)], [("first", "f8"), ("last", "f8")])
 _REJECTED = {"file": pl.String, "line": pl.Int64, "reason": pl.String, "row": pl.String}

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from daemon.alerts import Alert
-from daemon.forecaster import Forecasts
+from daemon.forecasting.forecaster import Forecasts
 from daemon.messages import ChannelValue
-from daemon.offline import is_displacement
+from daemon.offline.spool import RUN_ROWS
 from daemon.replay import tables
 from daemon.replay.channels import SpooledChannels
 from daemon.replay.fans import Fans
@@ -19,9 +19,9 @@ from daemon.replay.forecast_file import ForecastFile
 from daemon.replay.summary import Summary
 from daemon.report.page import write_report
 from daemon.roster import Roster
-from daemon.spool import RUN_ROWS
 from stream_ops import rows
 from stream_ops.compiled import Array
+from stream_ops.rows import is_displacement
 
 _READING = np.dtype([("kind", "u1"), ("station", "i4"), ("time", "f8"), ("judged", rows.JUDGED)])
 

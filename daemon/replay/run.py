@@ -9,10 +9,10 @@ import polars as pl
 from daemon.alerts import Alert
 from daemon.channels import ChannelWatch
 from daemon.engine import Engine, joined
-from daemon.forecaster import Forecaster
+from daemon.forecasting.forecaster import Forecaster
+from daemon.forecasting.models import Models
 from daemon.incident.journal import Stretch
-from daemon.models import Models
-from daemon.offline import chunks
+from daemon.offline.history import chunks
 from daemon.progress import progress_bar
 from daemon.provenance import stamp
 from daemon.replay.folder import Folder

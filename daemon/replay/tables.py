@@ -9,10 +9,10 @@ import polars as pl
 
 from daemon.alerts import Alert
 from daemon.messages import ChannelValue
-from daemon.offline import is_displacement
 from daemon.roster import Roster
 from stream_ops import rows
 from stream_ops.compiled import Array
+from stream_ops.rows import is_displacement
 from stream_ops.vocabulary import FLAGS, LEVELS
 
 TIME = pl.Datetime("ms", "UTC")

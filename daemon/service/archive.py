@@ -8,12 +8,11 @@ import numpy as np
 
 from daemon.alerts import Alert
 from daemon.entries import Entered
-from daemon.forecaster import Forecasts
+from daemon.forecasting.forecaster import Forecasts
 from daemon.messages import ChannelValue, Rejection
-from daemon.offline import is_displacement
 from stream_ops.compiled import Array
 from stream_ops.errors import UserError
-from stream_ops.rows import CHANNELS, INPUT_KINDS
+from stream_ops.rows import CHANNELS, INPUT_KINDS, is_displacement
 from stream_ops.vocabulary import FLAGS, LEVELS
 
 JUDGED_NUMBERS = ("raw_mm", "clean_mm", "offset_mm", "velocity_mm_per_day", "failure_time")

@@ -7,8 +7,8 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessColl
 
 from daemon.alerts import Alert
 from daemon.messages import Batch
-from daemon.offline import is_displacement
 from stream_ops.compiled import Array
+from stream_ops.rows import is_displacement
 from stream_ops.vocabulary import FLAGS
 
 log = logging.getLogger(__name__)

@@ -10,9 +10,9 @@ import numpy as np
 
 from daemon.alerts import Alert, daemon_alert
 from daemon.engine import Engine
-from daemon.forecaster import Forecasts
+from daemon.forecasting.forecaster import Forecasts
+from daemon.forecasting.models import Models
 from daemon.messages import Batch
-from daemon.models import Models
 from daemon.roster import Roster
 from daemon.service import archive, saved_state
 from daemon.service.counters import Counters

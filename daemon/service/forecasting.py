@@ -3,15 +3,15 @@
 from collections.abc import Callable
 
 from daemon.alerts import Alert, daemon_alert
-from daemon.annexes import touched_by
-from daemon.forecaster import Forecaster, Forecasts
-from daemon.models import Models
+from daemon.forecasting.annexes import touched_by
+from daemon.forecasting.forecaster import Forecaster, Forecasts
+from daemon.forecasting.models import Models
+from daemon.forecasting.upkeep import Upkeep
 from daemon.provenance import stamp
 from daemon.roster import Roster
 from daemon.service import archive, saved_state
 from daemon.service.database import Database
 from daemon.settings import Settings
-from daemon.upkeep import Upkeep
 
 POINTS_AT_A_TIME = 8192
 REGISTRY_POLL_S = 1.0

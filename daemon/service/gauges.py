@@ -8,7 +8,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from daemon.engine import Engine
-from daemon.models import Models
+from daemon.forecasting.models import Models
 from daemon.service.status import HasStations, worst_first
 from daemon.settings import Settings
 from daemon.times import parse_time

@@ -8,7 +8,7 @@ from fastapi import FastAPI
 
 from daemon.duty.on_duty import go_on_duty
 from daemon.explaining.routes import explaining_routes
-from daemon.forecaster import Forecaster
+from daemon.forecasting.forecaster import Forecaster
 from daemon.page.routes import page_routes
 from daemon.page.shell import shell_routes
 from daemon.service.api import create_app, status_routes

@@ -12,7 +12,7 @@ from kafka.broker import any_broker
 from rig import replayed
 from running import eventually
 
-from daemon.settings import load_settings
+from daemon.settings_file import load_settings
 from model_registry.simulation.network import simulate_network
 
 WITH_COMMANDS = [

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from rig import DAY, HOUR, MINUTE, START, creep, messages, replayed, speeds
 
+from daemon.forecasting.windowing import Windowing
 from daemon.times import iso, parse_time
-from daemon.windowing import Windowing
 from stream_ops.gaps import fill_long_gap, yule_walker
 from stream_ops.grid import Grid, Span
 

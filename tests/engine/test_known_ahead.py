@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from rig import DAY, HOUR, START, creep, messages, replayed
 
+from daemon.forecasting.windowing import Windowing
 from daemon.times import iso
-from daemon.windowing import Windowing
 from stream_ops.windows import KNOT_LEADS
 
 READINGS = [row | {"reservoir_level_m": 170} for row in messages(creep(9))]

@@ -12,10 +12,10 @@ from live import Live
 from rig import DAY, HOUR, NOW, creep, messages
 
 from daemon.engine import Engine, joined
-from daemon.forecaster import Forecaster
+from daemon.forecasting.forecaster import Forecaster
+from daemon.forecasting.models import Models
 from daemon.messages import Decoder
-from daemon.models import Models
-from daemon.offline import mark_ticks
+from daemon.offline.history import mark_ticks
 from daemon.roster import Roster
 from daemon.settings import Settings
 from daemon.snapshots import layout_of, restore

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 from evaluation.made_readings import DAYS, network
 
-from daemon.offline import windows_of_table
+from daemon.offline.history import windows_of_table
 from daemon.settings import Settings
 from model_registry.evaluation.rainfall.baselines import baseline_forecasts
 from model_registry.evaluation.rainfall.forecasters import CONSTANT_VELOCITY

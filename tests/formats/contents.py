@@ -2,7 +2,7 @@
 
 import hashlib
 
-from daemon.annexes import NOBODY, is_annex, is_per_site
+from daemon.forecasting.annexes import NOBODY, is_annex, is_per_site
 from daemon.service import archive, listings
 
 

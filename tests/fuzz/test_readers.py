@@ -22,11 +22,12 @@ from daemon.kafka.notes import NOTE, Forwarded, Operated, Switch, Tick, Upload
 from daemon.kafka.records import Record
 from daemon.kafka.topics import Topics
 from daemon.messages import Decoder
-from daemon.offline import read_history
+from daemon.offline.history import read_history
+from daemon.offline.schedules import read_schedule
 from daemon.replay.run import replay
 from daemon.roster import Roster
-from daemon.schedules import read_schedule
-from daemon.settings import Settings, load_settings
+from daemon.settings import Settings
+from daemon.settings_file import load_settings
 from daemon.sources.settings import Sources
 from daemon.sources.survey import survey
 from daemon.times import parse_time, when

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from daemon import offline
 from daemon.files import read_file
 from daemon.messages import Decoder
-from daemon.offline import mark_ticks, read_history
+from daemon.offline import history
+from daemon.offline.history import mark_ticks, read_history
 from daemon.roster import Roster
 from daemon.settings import Settings
 from daemon.sources import own_columns
@@ -62,6 +62,6 @@ def test_any_table(tmp_path, content, block_cells):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(time, "time", lambda: now)
         patch.setattr(own_columns, "BLOCK_CELLS", block_cells)
-        patch.setattr(offline, "CHUNK_ROWS", 3)
+        patch.setattr(history, "CHUNK_ROWS", 3)
         found = read_history([path], SETTINGS, whole)
     assert by_name(found, whole) == by_name(expected, singly)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from daemon.offline import check_usable, read_history
+from daemon.offline.history import check_usable, read_history
 from daemon.roster import Roster
 from daemon.settings import Settings
 from daemon.times import iso

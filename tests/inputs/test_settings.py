@@ -1,6 +1,7 @@
 import pytest
 
-from daemon.settings import load_settings, velocity_thresholds
+from daemon.settings import velocity_thresholds
+from daemon.settings_file import load_settings
 from stream_ops.errors import UserError
 
 

@@ -1,7 +1,7 @@
 import pytest
 import xlsxwriter
 
-from daemon.settings import load_settings
+from daemon.settings_file import load_settings
 from stream_ops.attributes import ATTRIBUTES, code_of, codes_of
 from stream_ops.errors import UserError
 

@@ -19,7 +19,7 @@ from running import COMMAND, eventually
 from daemon.kafka.publisher import Publisher
 from daemon.kafka.records import Message, Record
 from daemon.kafka.topics import Topics, ensure_topics
-from daemon.settings import load_settings
+from daemon.settings_file import load_settings
 
 FAULTY = [sys.executable, Path(__file__).with_name("faulty_worker.py")]
 HTTP = httpx.Client(timeout=60, trust_env=False, headers={"Connection": "close"})

@@ -11,6 +11,7 @@ from jsonschema import Draft202012Validator
 from kafka.undisturbed import OUTPUT_TOPICS, new_partition, outputs_of, terms_of
 from rig import DAY, HOUR, START, creep, messages, speeds
 
+from daemon.forecasting.models import Models
 from daemon.kafka.checkpoints import Checkpoints
 from daemon.kafka.holding import hold
 from daemon.kafka.notes import SIGNING_KEY, Pulse, Switch, Tick, Upload, with_note
@@ -19,7 +20,6 @@ from daemon.kafka.schemas import schemas
 from daemon.kafka.snapshots import take_snapshots
 from daemon.kafka.state_topic import Found
 from daemon.kafka.topics import Topics
-from daemon.models import Models
 from daemon.settings import Settings
 from daemon.times import iso, parse_time
 from model_registry.bundle import starter

@@ -7,7 +7,7 @@ from kafka.undisturbed import new_partition, outputs_of
 from rig import creep, messages
 from running import eventually
 
-from daemon.models import Models
+from daemon.forecasting.models import Models
 from daemon.times import iso
 from model_registry.bundle import starter
 from model_registry.manifest import DataSpan

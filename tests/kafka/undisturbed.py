@@ -2,9 +2,9 @@
 
 from functools import cache
 
+from daemon.forecasting.models import Models
 from daemon.kafka.partition import Partition
 from daemon.kafka.terms import Terms, pack_settings
-from daemon.models import Models
 from daemon.roster import Roster
 
 OUTPUT_TOPICS = ("alerts", "cleaned", "forecasts", "rejected", "journal")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from daemon.starter import engine_windows
+from daemon.offline.starter import engine_windows
 from model_registry.simulation.hindsight import past_collapse_mm, rain_forecasts_mm
 from model_registry.simulation.variety import REALISTIC
 from model_registry.training.curriculum import Course, simulated

@@ -8,7 +8,7 @@ from model_registry.runtime import Predictor
 
 def test_the_starter_can_be_rebuilt(tmp_path):
     pytest.importorskip("torch")
-    from daemon.starter import rebuild_starter
+    from daemon.offline.starter import rebuild_starter
 
     rebuild_starter(tmp_path, seed=1, effort=0.01)
     bundle = read_bundle(tmp_path)

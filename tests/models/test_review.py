@@ -5,7 +5,7 @@ import pytest
 from models.made_windows import DAY, windows_ending
 from river.drift import PageHinkley
 
-from daemon.forecast_alerts import of_review
+from daemon.forecasting.notices import of_review
 from stream_ops import drift, review
 from stream_ops.exceedance import fill_chances
 from stream_ops.gridding import ORIGIN

@@ -7,7 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from daemon.commands.simulate import simulate
-from daemon.settings import load_settings
+from daemon.settings_file import load_settings
 from model_registry.simulation.attributes import draw_attributes
 from model_registry.simulation.creep import Tertiary
 from model_registry.simulation.demo import FAILING_SITE, SPIKED_SITE, demo_readings

@@ -6,8 +6,8 @@ import pytest
 from models.made_windows import DAY, creeping, windows_ending
 from rig import real_data
 
-from daemon.offline import windows_of_table
-from daemon.settings import load_settings
+from daemon.offline.history import windows_of_table
+from daemon.settings_file import load_settings
 from model_registry.bundle import starter
 from model_registry.runtime import Predictor
 from model_registry.simulation.network import END_S, simulate_network, station_table

@@ -12,7 +12,7 @@ from daemon.commands.history import load_history
 from daemon.commands.train import train
 from daemon.progress import progress_bar
 from daemon.service.database import reading_file
-from daemon.settings import load_settings
+from daemon.settings_file import load_settings
 from daemon.times import parse_time
 from model_registry.bundle import starter
 from model_registry.store import Registry

@@ -10,12 +10,12 @@ from rig import DAY, START, creep, messages, speeds
 from running import eventually
 
 from daemon.commands import models
-from daemon.models import Models
+from daemon.forecasting.models import Models
+from daemon.forecasting.upkeep import Upkeep
+from daemon.offline.trusted import trusted_windows
 from daemon.service.gauges import Gauges
 from daemon.settings import Settings
 from daemon.times import iso
-from daemon.trusted import trusted_windows
-from daemon.upkeep import Upkeep
 from model_registry import trial
 from model_registry.bundle import starter
 from model_registry.manifest import DataSpan

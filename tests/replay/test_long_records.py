@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rig import HOUR, creep, messages, speeds, write_csv
 
-from daemon import offline, spool
+from daemon.offline import history, spool
 from daemon.replay import channels, recording
 from daemon.replay.folder import OUTPUTS
 from daemon.replay.run import replay
@@ -30,7 +30,7 @@ def hold_little(patch, rows=64):
     for module in (spool, channels, recording):
         patch.setattr(module, "RUN_ROWS", rows)
     patch.setattr(spool, "PAGE_ROWS", 4)
-    patch.setattr(offline, "CHUNK_ROWS", 50)
+    patch.setattr(history, "CHUNK_ROWS", 50)
     patch.setattr(own_columns, "BLOCK_CELLS", 300)
 
 
@@ -105,7 +105,7 @@ def test_one_long_series_is_thinned_in_pieces(tmp_path, monkeypatch):
     rows = [row | {"rainfall_mm": 0.5} for n, row in enumerate(every) if n % 300 < 256][:4096]
     rows[777]["displacement_mm"] = 600.0
     hold_little(monkeypatch, 256)
-    monkeypatch.setattr(offline, "CHUNK_ROWS", 256)
+    monkeypatch.setattr(history, "CHUNK_ROWS", 256)
     for module in (readings, rain):
         monkeypatch.setattr(module, "MAX_ROWS", 800)
     replay([write_csv(tmp_path / "in.csv", rows)], tmp_path, Settings())

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from rig import DAY, creep, messages, real_data, speeds, write_csv
 from running import slopewatch
 
-from daemon.forecaster import Forecasts
+from daemon.forecasting.forecaster import Forecasts
 from daemon.replay.forecast_file import ForecastFile
 from daemon.replay.run import replay
 from daemon.replay.tables import Names

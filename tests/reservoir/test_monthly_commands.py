@@ -9,8 +9,8 @@ from reservoir.made_slope import readings
 from typer.testing import CliRunner
 
 from daemon.cli import app
+from daemon.offline.trusted import trusted_windows
 from daemon.settings import Settings
-from daemon.trusted import trusted_windows
 from model_registry.store import Registry
 from model_registry.training.family import Recipe
 from model_registry.training.history import collect

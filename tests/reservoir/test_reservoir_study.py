@@ -7,7 +7,7 @@ from reservoir.made_slope import readings
 from typer.testing import CliRunner
 
 from daemon.cli import app
-from daemon.offline import windows_of_table
+from daemon.offline.history import windows_of_table
 from daemon.settings import Settings
 from daemon.times import parse_time
 from model_registry.evaluation.reservoir import study

@@ -23,7 +23,8 @@ from daemon.service import housekeeping, retention
 from daemon.service.backup import back_up
 from daemon.service.housekeeping import Housekeeping
 from daemon.service.settings import Retention
-from daemon.settings import Settings, load_settings
+from daemon.settings import Settings
+from daemon.settings_file import load_settings
 from daemon.times import parse_time
 from stream_ops.errors import UserError
 

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from daemon.offline import read_history
+from daemon.offline.history import read_history
 from daemon.roster import Roster
 from daemon.settings import Settings
 from daemon.times import iso

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from running import Server, eventually, slopewatch
 
-from daemon.settings import load_settings
+from daemon.settings_file import load_settings
 from daemon.sources.feeds import Feeds
 from stream_ops.errors import UserError
 

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from daemon.cli import app
 from daemon.files import read_file
-from daemon.settings import load_settings
+from daemon.settings_file import load_settings
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from sqlite3 import Connection
 
 from daemon.alerts import Alert
-from daemon.forecaster import EXTRAPOLATION
+from daemon.forecasting.forecaster import EXTRAPOLATION
 from daemon.kafka.outputs import Cleaned, Forecast
 from daemon.roster import Roster
 from daemon.service.status import StationStatus, rank

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from daemon.annexes import admitted, blank_annex, slots_of
+from daemon.forecasting.annexes import admitted, blank_annex, slots_of
 from daemon.roster import Roster, grown
 from daemon.settings import Settings, SiteDefaults
 from stream_ops import gridding, rows

@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from daemon.alerts import Alert, daemon_alert, new_alert
-from daemon.annexes import slots_of
-from daemon.forecast_alerts import Notice, of_outlook, of_review
+from daemon.forecasting.annexes import slots_of
+from daemon.forecasting.models import Models, Share
+from daemon.forecasting.monthly import MonthlyWindowing
+from daemon.forecasting.notices import Notice, of_outlook, of_review
+from daemon.forecasting.windowing import Due, Windowing
 from daemon.limits import Limits
-from daemon.models import Models, Share
-from daemon.monthly import MonthlyWindowing
 from daemon.roster import Roster, grown
 from daemon.settings import Settings
-from daemon.windowing import Due, Windowing
 from model_registry.runtime import Predictor
 from stream_ops.compiled import Array
 from stream_ops.errors import UserError

@@ -8,19 +8,20 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from daemon.columnar import BlockDecoder
 from daemon.engine import Engine, joined
 from daemon.files import read_file
+from daemon.forecasting.windowing import Windowing
 from daemon.messages import Batch, Rejection, in_turn
+from daemon.offline.columnar import BlockDecoder
 from daemon.progress import progress_bar
 from daemon.roster import Roster
 from daemon.settings import Settings
 from daemon.sources.own_columns import read_own_blocks, read_own_columns
 from daemon.sources.sharing import with_shared_drivers
-from daemon.windowing import Windowing
 from stream_ops import rows
 from stream_ops.compiled import Array
 from stream_ops.errors import UserError
+from stream_ops.rows import is_displacement
 from stream_ops.windows import Windows
 
 CHUNK_ROWS = 8192
@@ -89,11 +90,6 @@ def check_usable(batch: Batch, paths: list[Path]) -> None:
     tally = Tally(paths)
     tally.add(batch)
     tally.check()
-
-
-def is_displacement(inputs: Array) -> Array:
-    mask: Array = (inputs["kind"] == rows.DISPLACEMENT) | (inputs["kind"] == rows.POSITION)
-    return mask
 
 
 def chunks(inputs: Array, size: int = CHUNK_ROWS) -> Iterator[Array]:

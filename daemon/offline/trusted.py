@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from daemon.archived import entries_of_archive, inputs_of_archive, is_archive
-from daemon.offline import check_usable, chunks, read_history, windows_of_chunks
+from daemon.offline.archived import entries_of_archive, inputs_of_archive, is_archive
+from daemon.offline.history import check_usable, chunks, read_history, windows_of_chunks
 from daemon.roster import Roster
 from daemon.service.database import reading_file
 from daemon.service.saved_state import load_names

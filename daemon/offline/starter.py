@@ -5,9 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
-from daemon.offline import windows_of_table
+from daemon.offline.history import windows_of_table
 from daemon.progress import progress_bar
-from daemon.settings import load_settings
+from daemon.settings_file import load_settings
 from model_registry.bundle import Bundle, write_bundle
 from stream_ops.grid import Span
 from stream_ops.windows import Windows

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from daemon.alerts import Alert, daemon_alert
+from daemon.forecasting.windowing import Due
 from daemon.times import parse_time
-from daemon.windowing import Due
 from model_registry.bundle import starter
 from model_registry.runtime import Predictor
 from model_registry.store import Registry

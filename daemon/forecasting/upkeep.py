@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Iterable, Mapping
 
 from daemon.alerts import Alert, daemon_alert
-from daemon.models import Models
+from daemon.forecasting.models import Models
 from daemon.settings import Settings
 from model_registry import trial
 from model_registry.store import Registry

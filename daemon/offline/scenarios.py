@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from daemon.offline.schedules import Schedule
 from daemon.replay.tables import QUANTILES, times
-from daemon.schedules import Schedule
 from daemon.times import iso
 from model_registry.bundle import Bundle
 from model_registry.runtime import Predictor

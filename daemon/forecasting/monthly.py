@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from daemon.annexes import admitted, blank_annex, slots_of
+from daemon.forecasting.annexes import admitted, blank_annex, slots_of
+from daemon.forecasting.windowing import Windowing
 from daemon.settings import SiteDefaults
-from daemon.windowing import Windowing
 from stream_ops import gridding, rows
 from stream_ops.compiled import Array
 from stream_ops.grid import Grid, Span

@@ -1,0 +1,1 @@
+"""History from files and archives, and the work done on it outside a running daemon."""
