@@ -13,6 +13,7 @@ from stream_ops.compiled import Array
 from stream_ops.errors import UserError
 from stream_ops.grid import MOST_LEADS
 from stream_ops.grouping import GROUPS, groups_of
+from stream_ops.jump_support import is_unsupported
 from stream_ops.windows import KNOT_LEADS, Windows, knots_for
 
 __all__ = ["NoGpuError", "Predictor"]
@@ -54,13 +55,13 @@ class Predictor:
             raise UserError(f"a forecast has from 1 to {MOST_LEADS} steps, not {leads}")
         models, knots = self.models_of(windows), knots_for(leads)
         try:
-            at_knots = self._at_knots(windows, models, knots)
+            at_knots = self._doubting_jumps(windows, models, knots)
         except BundleError as error:
             if self.provider == CPU:
                 raise
             self.provider = CPU
             self.fault = f"The GPU failed, so forecasts now run on the CPU: {error}"
-            at_knots = self._at_knots(windows, models, knots)
+            at_knots = self._doubting_jumps(windows, models, knots)
         return at_leads(at_knots, leads), models
 
     def models_of(self, windows: Windows) -> Array:
@@ -71,6 +72,22 @@ class Predictor:
         sites, site_of_row = np.unique(windows.rows["site"], return_inverse=True)
         own = np.array([self._model_of_site.get(windows.sites[site], -1) for site in sites], int)
         return np.where(own[site_of_row] < 0, groups, own[site_of_row])
+
+    def _doubting_jumps(self, windows: Windows, models: Array, knots: int) -> Array:
+        """A held jump that nothing speaks for only widens the interval.
+
+        A site's own model has a rule of its own, since its months are mostly steps.
+        """
+        at_knots = self._at_knots(windows, models, knots)
+        jumped = np.flatnonzero((windows.rows["jump_mm"] != 0) & (models < len(GROUPS)))
+        if len(doubted := jumped[is_unsupported(windows.rows.take(jumped))]):
+            calm = windows.take(doubted)
+            calm.rows["jump_mm"] = calm.rows["filled"][:, -1] = 0
+            without, held = self._at_knots(calm, models[doubted], knots), at_knots[doubted]
+            without[..., 0] = np.minimum(without[..., 0], held[..., 0])
+            without[..., 2] = np.maximum(without[..., 2], held[..., 2])
+            at_knots[doubted] = without
+        return at_knots
 
     def _at_knots(self, windows: Windows, models: Array, knots: int) -> Array:
         at_knots = np.empty((len(models), knots, 3), np.float32)

@@ -77,7 +77,8 @@ def run(arrivals, cuts=(), restart=False):
         for block in blocks:
             for i, station in enumerate(block.station):
                 forecast = (block.origin[i], block.quantiles_mm[i].tobytes(), block.model[i])
-                out.setdefault(("forecasts", roster.names(station)), []).append(forecast)
+                key = ("forecasts", roster.names(station), block.step)
+                out.setdefault(key, []).append(forecast)
         if restart:
             fresh = Engine(SETTINGS, roster), Forecaster(SETTINGS, roster, models())
             for old, new in zip(halves, fresh, strict=True):
@@ -177,6 +178,6 @@ def test_a_forecast_off_the_grid_uses_nothing_after_its_origin():
         )
         for last in (104.9, 900)
     ]
-    calm, jumped = (output["forecasts", ("hill", "A")] for output in outputs)
+    calm, jumped = (output["forecasts", ("hill", "A"), "6h"] for output in outputs)
     assert calm == jumped
     assert calm[-1][0] == parse_time(rows[-1]["time"]) - 1.5 * HOUR

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from models.made_windows import varied
+from models.made_windows import creeping, varied, windows_ending
 
 from model_registry import graph as graph_module
 from model_registry.bundle import starter
@@ -12,6 +12,7 @@ from model_registry.devices import CPU, CUDA, open_session
 from model_registry.runtime import NoGpuError, Predictor
 from stream_ops.errors import UserError
 from stream_ops.grouping import GROUPS
+from stream_ops.habits import STAYED
 
 WINDOWS = varied()
 
@@ -140,3 +141,19 @@ print(offline & set(sys.modules))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.stdout.split(), done.stderr) == ([CPU, "refused", "set()"], "")
+
+
+@pytest.mark.parametrize(
+    ("support", "is_believed"), [(None, False), ("rain", True), ("past", True)]
+)
+def test_a_held_jump_lifts_the_median_only_if_something_speaks_for_it(cpu, support, is_believed):
+    calm, jumped = (windows_ending(creeping(0.5, 1, noise_mm=0.1), jump_mm=mm) for mm in (0, 5))
+    for rows in (calm.rows, jumped.rows):
+        rows["rain_mm"], rows["habits"]["rain_mm"] = 2, 3
+        rows["rain_mm"][:, -2:] = 40 if support == "rain" else 2
+        rows["filled"][:, -1] = rows["jump_mm"] != 0
+        if support == "past":
+            rows["habits"]["jumps"][:, STAYED], rows["habits"]["log_jump_mm"] = 4, np.log(5)
+    (_, calm_p50, calm_p90), (_, p50, p90) = (cpu.predict(w, 3)[0][0, -1] for w in (calm, jumped))
+    assert (p50 > calm_p50 + 0.01) == is_believed
+    assert p90 > calm_p90 + 2
