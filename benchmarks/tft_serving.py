@@ -20,12 +20,12 @@ import torch
 from pytorch_forecasting import NaNLabelEncoder, TimeSeriesDataSet
 from tft_bundle import LEADS, trained
 
+from model_registry.devices import CPU
 from model_registry.runtime import Predictor
 from model_registry.training.families.tft.network import Network, quantiles_mm
 from model_registry.training.networks import tensors_of
 from stream_ops.attributes import CODE_COUNTS
 from stream_ops.sequences import SPANS
-from stream_ops.windows import KNOT_LEADS
 
 BATCH_SIZES, ROUNDS, LEAST_RATIO = (64, 256, 1024), 3, 5
 QUIET = {"logger": False, "accelerator": "cpu", "enable_checkpointing": False}
@@ -71,7 +71,8 @@ def compare(hidden_size: int) -> float:
     network, count = model.network, len(windows.rows)
     *inputs, guide_mm, spread_mm = tensors_of(network, windows)
     dataset = dataset_of(network, inputs)
-    ours = partial(Predictor(bundle, "cpu").predict, windows, LEADS)
+    predictor = Predictor(bundle, "cpu")
+    ours = partial(predictor.predict, windows, LEADS)
 
     def theirs(batch_size: int) -> torch.Tensor:
         loader = dataset.to_dataloader(train=False, batch_size=batch_size)
@@ -79,7 +80,8 @@ def compare(hidden_size: int) -> float:
 
     knots = network.knots
     theirs_mm = quantiles_mm(theirs(256), guide_mm[:, :knots], spread_mm[:, :knots]).numpy()
-    ours_mm = ours()[0][:, np.array(KNOT_LEADS[:knots]) - 1]
+    # The graph's own answer, before the runtime's rule for held jumps.
+    ours_mm = predictor.graphs[CPU][0].at_knots(windows, np.arange(count))
     miss = np.abs(ours_mm - theirs_mm) / (
         np.abs(theirs_mm) + spread_mm[:, :knots, None].abs().numpy()
     )

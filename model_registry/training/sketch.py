@@ -8,7 +8,6 @@ import onnx
 from onnx import compose, helper, numpy_helper
 
 from model_registry.inputs import inputs_of
-from stream_ops.compiled import Array
 from stream_ops.windows import Windows
 
 OPSET = 18
@@ -22,13 +21,15 @@ class Sketch:
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
 
-    def __call__(self, operator: str, *operands: str | Array | list[int], **attributes: Any) -> str:
-        outputs = [f"{operator}_{len(self._nodes)}"]
-        if operator == "TopK":
-            outputs.append(f"{outputs[0]}_indices")
+    def __call__(self, operator: str, *operands: Any, **attributes: Any) -> str:
+        """The operator's first output. An operand that is not a name becomes a constant."""
+        return self.several(2 if operator == "TopK" else 1, operator, *operands, **attributes)[0]
+
+    def several(self, count: int, operator: str, *operands: Any, **attributes: Any) -> list[str]:
+        outputs = [f"{operator}_{len(self._nodes)}_{output}" for output in range(count)]
         names = [each if isinstance(each, str) else self._constant(each) for each in operands]
         self._nodes.append(helper.make_node(operator, names, outputs, **attributes))
-        return outputs[0]
+        return outputs
 
     def include(self, model: onnx.ModelProto, *operands: str) -> dict[str, str]:
         """Feed it the operands, or else the inputs that it declares. Returns its outputs."""
@@ -63,7 +64,8 @@ class Sketch:
         serialised: bytes = model.SerializeToString()
         return serialised
 
-    def _constant(self, value: Array | list[int]) -> str:
-        name = f"constant_{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+    def _constant(self, value: Any) -> str:
+        name, array = f"constant_{len(self._constants)}", np.asarray(value)
+        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        self._constants.append(numpy_helper.from_array(array, name))
         return name

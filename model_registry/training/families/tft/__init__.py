@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from model_registry.inputs import inputs_of
 from model_registry.training.families.tft import tuning
 from model_registry.training.families.tft.fusion import fused_graph
 from model_registry.training.families.tft.network import Network, Settings
@@ -15,7 +14,7 @@ from model_registry.training.families.tft.variables import variables_of
 from model_registry.training.family import Examples, Recipe
 from model_registry.training.loop import Drill, train_network
 from model_registry.training.losses import forecast_loss
-from model_registry.training.networks import FittedNetwork, input_names, lesson_of
+from model_registry.training.networks import FittedNetwork, lesson_of
 from stream_ops.sequences import sequences_of
 from stream_ops.windows import Windows
 
@@ -28,8 +27,7 @@ class Tft(FittedNetwork):
     network: Network
 
     def export(self, sample: Windows) -> bytes:
-        examples = inputs_of(sample.take(np.arange(1)), input_names(self.network))
-        return fused_graph(self.network, examples)
+        return fused_graph(self.network, sample)
 
 
 def fit(training: Examples, held_out: Examples, recipe: Recipe) -> Tft:

@@ -6,59 +6,11 @@ channels last, ONNX Runtime spends more time in starting each line than on its a
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-import onnx
-from onnx import helper, numpy_helper
 
+from model_registry.training.sketch import Sketch
 from stream_ops.compiled import Array
-
-_OPSET, _IR_VERSION = 18, 9
-
-
-class Writer:
-    """Values are known by name. Anything else that is given to an operator becomes a constant."""
-
-    def __init__(self) -> None:
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[onnx.TensorProto] = []
-        self._inputs: list[onnx.ValueInfoProto] = []
-        self._outputs: list[onnx.ValueInfoProto] = []
-
-    def input(self, name: str, example: Array) -> str:
-        kind = helper.np_dtype_to_tensor_dtype(example.dtype)
-        self._inputs.append(helper.make_tensor_value_info(name, kind, ["n", *example.shape[1:]]))
-        return name
-
-    def output(self, name: str, value: str, *shape: int) -> None:
-        self._nodes.append(helper.make_node("Identity", [value], [name]))
-        kind = onnx.TensorProto.FLOAT
-        self._outputs.append(helper.make_tensor_value_info(name, kind, ["n", *shape]))
-
-    def __call__(self, operator: str, *inputs: Any, **attributes: Any) -> str:
-        return self.several(1, operator, *inputs, **attributes)[0]
-
-    def several(self, count: int, operator: str, *inputs: Any, **attributes: Any) -> list[str]:
-        names = [f"{operator}{len(self._nodes)}_{output}" for output in range(count)]
-        self._nodes.append(
-            helper.make_node(operator, [*map(self._name, inputs)], names, **attributes)
-        )
-        return names
-
-    def graph(self) -> bytes:
-        graph = helper.make_graph(self._nodes, "tft", self._inputs, self._outputs, self._constants)
-        opsets = [helper.make_opsetid("", _OPSET)]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
-        return bytes(model.SerializeToString())
-
-    def _name(self, value: Any) -> str:
-        if isinstance(value, str):
-            return value
-        array = np.asarray(value)
-        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
-        self._constants.append(numpy_helper.from_array(array, f"constant{len(self._constants)}"))
-        return self._constants[-1].name
 
 
 @dataclass(frozen=True)
@@ -68,13 +20,13 @@ class Affine:
     `base` is [channels, rows], or [variables, channels, rows] with a matrix for each variable.
     """
 
-    write: Writer
+    write: Sketch
     base: str
     matrix: Array
     offset: Array
 
     @classmethod
-    def of(cls, write: Writer, base: str, channels: int) -> "Affine":
+    def of(cls, write: Sketch, base: str, channels: int) -> "Affine":
         return cls(write, base, np.eye(channels), np.zeros((channels, 1)))
 
     @property

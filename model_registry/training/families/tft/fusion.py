@@ -1,12 +1,12 @@
 """The export step: a trained network as one fused ONNX graph, with its scaling and its weights."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import numpy as np
 
 from model_registry.explanation import VARIABLES
 from model_registry.training.families.tft import layers
-from model_registry.training.families.tft.algebra import Affine, Writer
+from model_registry.training.families.tft.algebra import Affine
 from model_registry.training.families.tft.layers import gated, linear, residual_network
 from model_registry.training.families.tft.network import Network
 from model_registry.training.families.tft.selection import (
@@ -14,15 +14,14 @@ from model_registry.training.families.tft.selection import (
     static_selection,
     weighted_sum,
 )
-from stream_ops.compiled import Array
+from model_registry.training.sketch import Sketch
 from stream_ops.sequences import SPANS
+from stream_ops.windows import Windows
 
 
-def fused_graph(network: Network, inputs: Mapping[str, Array]) -> bytes:
-    """`inputs` are examples, by name. Rows run by step first and by window second."""
-    write, tft, variables = Writer(), network.tft, network.variables
-    for name, example in inputs.items():
-        write.input(name, example)
+def fused_graph(network: Network, sample: Windows) -> bytes:
+    """Rows run by step first and by window second."""
+    write, tft, variables = Sketch(), network.tft, network.variables
     steps, knots, size = len(SPANS), network.knots, tft.hparams.hidden_size
 
     static, static_weights = static_selection(write, network)
@@ -59,10 +58,8 @@ def fused_graph(network: Network, inputs: Mapping[str, Array]) -> bytes:
     x = gated(tft.post_attn_gate_norm, "glu", "add_norm", x, ahead)
     x = residual_network(tft.pos_wise_ff, x)
     x = gated(tft.pre_output_gate_norm, "glu", "add_norm", x, local["future"])
-    write.output(
-        "quantiles_mm", _quantiles_mm(x.then(*linear(tft, "output_layer")), knots), knots, 3
-    )
-    write.output("attention", attention, knots, steps + knots)
+    quantiles_mm = _quantiles_mm(x.then(*linear(tft, "output_layer")), knots)
+    results = {"quantiles_mm": quantiles_mm, "attention": attention}
     read = {
         "static": [*variables.classes, *variables.context.names],
         "past": variables.past.names,
@@ -70,11 +67,11 @@ def fused_graph(network: Network, inputs: Mapping[str, Array]) -> bytes:
     }
     for kind, names in VARIABLES.items():
         placing = np.equal.outer(read[kind], names).astype(float)
-        write.output(f"{kind}_weights", write("Gemm", weights[kind], placing, transA=1), len(names))
-    return write.graph()
+        results[f"{kind}_weights"] = write("Gemm", weights[kind], placing, transA=1)
+    return write.graph(results, sample)
 
 
-def _repeating(write: Writer, count: int) -> Callable[[str], str]:
+def _repeating(write: Sketch, count: int) -> Callable[[str], str]:
     return lambda value: write("Tile", value, [1, count])
 
 

@@ -7,16 +7,17 @@ import torch
 from scipy.linalg import block_diag
 
 from model_registry.training.families.tft import layers
-from model_registry.training.families.tft.algebra import Affine, Writer
+from model_registry.training.families.tft.algebra import Affine
 from model_registry.training.families.tft.layers import residual_network
 from model_registry.training.families.tft.network import Network
 from model_registry.training.families.tft.variables import Reals
+from model_registry.training.sketch import Sketch
 from stream_ops.attributes import ATTRIBUTES, UNKNOWN
 from stream_ops.compiled import Array
 
 
 def real_variables(
-    write: Writer, selection: Any, values: str, reals: Reals
+    write: Sketch, selection: Any, values: str, reals: Reals
 ) -> tuple[Affine, Affine]:
     """From [variables, rows]: their embeddings end to end, and a stack of their own networks."""
     prescalers = [selection.prescalers[name] for name in reals.names]
@@ -38,7 +39,7 @@ def weighted_sum(stack: Affine, shares: str) -> str:
     return write("Add", total, write("MatMul", np.hstack([*stack.offset]), shares))
 
 
-def static_selection(write: Writer, network: Network) -> tuple[Affine, str]:
+def static_selection(write: Sketch, network: Network) -> tuple[Affine, str]:
     """The slope's embedding, and the [variables, n] weights that made it."""
     tft, (context, _, _, classes) = network.tft, network.variables
     selection, size, count = tft.static_variable_selection, tft.hparams.hidden_size, len(classes)
