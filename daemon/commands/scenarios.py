@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from daemon.commands.history import time_option
-from daemon.commands.options import Config, Files, Registry, Sites
+from daemon.commands.options import Config, Files, Registry, Sites, Until
 from stream_ops.errors import UserError
 
 if TYPE_CHECKING:
@@ -38,9 +38,7 @@ def scenarios(
     site: Annotated[
         str | None, typer.Option(metavar="NAME", help="Needed if the files have several.")
     ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Use no reading later than this.")
-    ] = None,
+    until: Until = None,
     config: Config = None,
     sites: Sites = None,
     out: Annotated[

@@ -1,18 +1,18 @@
 """The LSTM of the rainfall paper's Table 5, with one-hot statics and a head shared by the knots."""
 
-from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from model_registry.training.family import Examples, Recipe
+from model_registry.training.guided import guided_lesson, guided_loss
 from model_registry.training.loop import Drill, train_network
-from model_registry.training.losses import forecast_loss
-from model_registry.training.networks import FittedNetwork, lesson_of
+from model_registry.training.networks import FittedNetwork
 from model_registry.training.table import ATTRIBUTE_OF_COLUMN, CODE_OF_COLUMN
 from model_registry.training.wavelet_filter import WaveletFilter
-from stream_ops.sequences import CONTEXT, FUTURE, PAST, SPANS, sequences_of
+from stream_ops.sequences import CONTEXT, FUTURE, PAST, SPANS
 
 LAYERS, HIDDEN, DROPOUT = 2, 64, 0.2
 LEARNING_RATE = 4e-3
@@ -96,16 +96,10 @@ def fit(training: Examples, held_out: Examples, recipe: Recipe) -> FittedNetwork
     training = training._replace(windows=recipe.seen(training.windows))
     blank = Lstm(training.knots, is_filtered=False)
     lesson, later = (
-        lesson_of(blank, each, np.abs(sequences_of(each.windows).spread_mm[:, : each.knots]))
+        guided_lesson(blank, each)
         for each in (training, held_out.some(int(100 * recipe.effort) + 300))
     )
-
-    def loss_of(network: Lstm, batch: Sequence[Tensor]) -> Tensor:
-        *inputs, unit_mm, outcomes, targets, weights = batch
-        # About the guide, so that compression is by the size of the miss, not of the movement.
-        guide = inputs[-2][:, : network.knots] / unit_mm
-        quantiles = network(*inputs) / unit_mm[..., None] - guide[..., None]
-        return forecast_loss(quantiles, outcomes - guide, targets - guide, weights, recipe.loss)
+    loss_of = partial(guided_loss, recipe=recipe)
 
     def trained(is_filtered: bool, share: float) -> tuple[float, Lstm]:
         torch.manual_seed(recipe.seed)

@@ -1,21 +1,19 @@
 """The rainfall paper's Temporal Fusion Transformer, trained as the library's and served fused."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from model_registry.training.families.tft import tuning
 from model_registry.training.families.tft.fusion import fused_graph
 from model_registry.training.families.tft.network import Network, Settings
 from model_registry.training.families.tft.variables import variables_of
 from model_registry.training.family import Examples, Recipe
+from model_registry.training.guided import guided_lesson, guided_loss
 from model_registry.training.loop import Drill, train_network
-from model_registry.training.losses import forecast_loss
-from model_registry.training.networks import FittedNetwork, lesson_of
-from stream_ops.sequences import sequences_of
+from model_registry.training.networks import FittedNetwork
 from stream_ops.windows import Windows
 
 _BATCHES_TO_A_CHECK, _MOST_CHECKS = 25, 6
@@ -36,18 +34,9 @@ def fit(training: Examples, held_out: Examples, recipe: Recipe) -> Tft:
     training, held_out = training.some(2 * most), held_out.some(min(most // 10 + 200, 4096))
     variables = variables_of(training, recipe)
     blank = Network(variables, training.knots, Settings())
-    lesson, later = (
-        lesson_of(blank, each, np.abs(sequences_of(each.windows).spread_mm[:, : each.knots]))
-        for each in (training, held_out)
-    )
+    lesson, later = (guided_lesson(blank, each) for each in (training, held_out))
     seeds = np.random.default_rng(recipe.seed)
-
-    def loss_of(network: Network, batch: Sequence[Tensor]) -> Tensor:
-        *inputs, unit_mm, outcomes, targets, weights = batch
-        # About the guide, so that compression is by the size of the miss, not of the movement.
-        guide = inputs[-2][:, : network.knots] / unit_mm
-        quantiles = network(*inputs) / unit_mm[..., None] - guide[..., None]
-        return forecast_loss(quantiles, outcomes - guide, targets - guide, weights, recipe.loss)
+    loss_of = partial(guided_loss, recipe=recipe)
 
     def train(network: Network, effort: float) -> float:
         settings = network.settings
