@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from models.made_windows import DAY, windows_ending
+from numpy.lib.recfunctions import repack_fields
 
 from model_registry.training import denoising
 from model_registry.training.denoising import Denoiser, denoise
@@ -61,12 +62,17 @@ def history_of(series_mm):
     return collect([windows], DAY, 10**6, 0)
 
 
+def bits_of(records):
+    """Without the padding between fields, which NumPy leaves unset when it copies records."""
+    return repack_fields(records, recurse=True).tobytes()
+
+
 def test_denoising_touches_training_targets_only_and_sees_nothing_later(tmp_path, monkeypatch):
     series_mm = np.random.default_rng(0).normal(0.1 * np.arange(300), 1)
     split = 3, 199 * DAY, 299 * DAY
     raw = prepare(history_of(series_mm), *split, None)
     denoised = prepare(history_of(series_mm), *split, Denoiser(tmp_path))
-    assert denoised.training.windows.rows.tobytes() == raw.training.windows.rows.tobytes()
+    assert bits_of(denoised.training.windows.rows) == bits_of(raw.training.windows.rows)
     np.testing.assert_array_equal(denoised.training.outcomes_mm, raw.training.outcomes_mm)
     np.testing.assert_array_equal(denoised.held_out.targets_mm, raw.held_out.outcomes_mm)
     assert np.nanstd(denoised.training.targets_mm) < 0.9 * np.nanstd(raw.training.targets_mm)
