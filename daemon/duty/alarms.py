@@ -17,6 +17,7 @@ MOMENTARY = {
         "drift",
         "gpu_fault",
         "broken_shadow",
+        "missing_bundle",
         "entry_refused",
         "settings_refused",
         "drill",

@@ -12,7 +12,6 @@ from daemon.duty.heartbeat import Pulse
 from daemon.duty.routing import ALERTS_AT_A_TIME, reminders, route_new_alerts
 from daemon.roster import Roster
 from daemon.service.database import Database
-from daemon.service.housekeeping import DISK_LOW
 from daemon.service.loops import Loop, stop_all
 from daemon.service.status import StationStatus
 from daemon.settings import Settings
@@ -22,8 +21,6 @@ REMIND_S = 2.0
 STALLED_S = FAILING_S = 60.0
 """A receiver that has failed for this long is reported to the others."""
 FAILING = "receiver_failing"
-SHARED = (FAILING, DISK_LOW)
-"""Troubles that any process with an archive raises of itself."""
 
 
 class Host(Protocol):
@@ -63,7 +60,7 @@ class Desk:
             if not db.execute("SELECT 1 FROM duty_position").fetchone():
                 db.execute("INSERT INTO duty_position VALUES (0, ?)", [now])
             troubles = [alarm.alert for alarm in open_alarms(db) if alarm.alert.site is None]
-        standing = [each for each in troubles if each.rule in SHARED or host.raises(each.rule)]
+        standing = [each for each in troubles if host.raises(each.rule)]
         # A process forgets its own troubles when it stops, and raises those that last again.
         reason = "Restarted. If the trouble lasts, it will be raised again."
         host.report([daemon_alert(alert.rule, reason, now, active=False) for alert in standing])

@@ -80,6 +80,7 @@ async def _serve(settings: Settings, load: Load) -> None:
             worker.group.run(),
             worker.keep_time(),
             worker.keep_checkpointing(),
+            worker.keep_telling_troubles(),
             inference.keep_forecasting(worker),
             inference.keep_watch(worker),
             feeds.run_while(lambda: 0 in worker.held),

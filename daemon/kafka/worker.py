@@ -26,6 +26,7 @@ from daemon.kafka.records import Message, Record
 from daemon.kafka.state_topic import read_state
 from daemon.kafka.terms import Terms
 from daemon.kafka.topics import Topic, Topics
+from daemon.kafka.troubles import OwnTroubles
 from daemon.kafka.worker_counters import WorkerCounters
 from daemon.service.ticks import TICK_S
 from daemon.settings import Settings
@@ -54,6 +55,7 @@ class Worker:
         """When the worker last knew which partitions were its own."""
         self._state, self._wanted_terms = state, wanted_terms
         self._taking, self._saving = asyncio.Lock(), asyncio.Lock()
+        self._troubles = OwnTroubles()
         self._is_draining = False
 
     async def restore(self, partitions: set[int]) -> dict[int, int]:
@@ -97,8 +99,14 @@ class Worker:
         self._is_draining = True
 
     async def raise_alerts(self, alerts: list[Alert]) -> None:
+        self._troubles.note(alerts)
         await self.outputs.send_alerts(alerts)
         self.counters.count_alerts(alerts)
+
+    async def keep_telling_troubles(self) -> None:
+        while True:
+            await asyncio.sleep(self.settings.kafka.stalled_s / 4)
+            await self.outputs.send("journal", 0, self._troubles.messages(time.time()))
 
     async def keep_checkpointing(self) -> None:
         while True:

@@ -3,6 +3,7 @@
 import logging
 import math
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from sqlite3 import Connection
 from typing import Any
@@ -17,6 +18,7 @@ from daemon.kafka.outputs import Cleaned, Forecast, Rejected, SettingsInForce
 from daemon.kafka.records import Record
 from daemon.kafka.terms import Terms
 from daemon.kafka.topics import Topic
+from daemon.kafka.troubles import HeardTroubles, Trouble
 from daemon.messages import ChannelValue, Rejection
 from daemon.roster import Roster
 from daemon.service import archive, saved_state
@@ -31,7 +33,7 @@ log = logging.getLogger(__name__)
 FOLLOWED: dict[Topic, TypeAdapter[Any]] = {
     "alerts": TypeAdapter(Alert),
     "cleaned": TypeAdapter(Cleaned),
-    "journal": TypeAdapter(Cleaned | SettingsInForce),
+    "journal": TypeAdapter(Cleaned | SettingsInForce | Trouble),
     "forecasts": TypeAdapter(Forecast),
     "rejected": TypeAdapter(Rejected),
 }
@@ -43,6 +45,7 @@ class Filing:
         # The workers have applied the limit, each partition for itself.
         self.roster = Roster(settings.model_copy(update={"most_stations": sys.maxsize}))
         self.alert_commits = 0
+        self.troubles = HeardTroubles(settings.kafka.stalled_s, time.time())
         self._prefix = settings.kafka.prefix
         self.database.ensure_tables(__package__)
         with self.database.reading() as db:
@@ -107,6 +110,8 @@ class Filing:
             if message["kind"] == "settings":
                 settings = Terms(message["packed"], "").settings
                 archive.add_settings(db, message["id"], settings.shaping_json())
+            elif message["kind"] == "trouble":
+                self.troubles.note(message, time.time())
             elif message["kind"] == "channel":
                 fields = (message[name] for name in ChannelValue._fields[1:])
                 value = ChannelValue(parse_time(message["time"]), *fields)

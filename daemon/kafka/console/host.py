@@ -10,11 +10,13 @@ from fastapi import HTTPException
 from pydantic_core import to_json
 
 from daemon.alerts import daemon_alert
+from daemon.duty.desk import FAILING
 from daemon.kafka.connection import client_options
 from daemon.kafka.console.filing import Filing
 from daemon.kafka.notes import Operated, with_note
 from daemon.kafka.publisher import Publisher
 from daemon.kafka.topics import Topics
+from daemon.service.housekeeping import DISK_LOW
 from daemon.service.status import StationStatus
 from daemon.settings import Settings
 
@@ -59,7 +61,7 @@ class ConsoleHost:
         return self._stall() or (None if is_known else waits)
 
     def raises(self, rule: str) -> bool:
-        return rule == NOT_EVALUATING
+        return rule in (NOT_EVALUATING, FAILING, DISK_LOW)
 
     def submit(self, message: dict[str, object]) -> None:
         site = str(message["site"])
@@ -89,9 +91,17 @@ class ConsoleHost:
                     alert = daemon_alert(NOT_EVALUATING, reason, time.time(), active=bool(stall))
                     await asyncio.to_thread(self.report, [alert])
                     told = stall
+                if not self.problem():
+                    await asyncio.to_thread(self._follow_troubles)
                 await asyncio.sleep(min(ASK_S, kafka.stalled_s / 4))
         finally:
             await admin.close()
+
+    def _follow_troubles(self) -> None:
+        with self.database.reading() as db:
+            alerts = [*self._filing.troubles.corrections(db, self.raises, time.time())]
+        if alerts:
+            self.report(alerts)
 
     async def _ask(self, admin: AIOKafkaAdminClient) -> None:
         try:
