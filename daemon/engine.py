@@ -13,8 +13,9 @@ import numpy as np
 
 from daemon import reasons
 from daemon.alerts import Alert, new_alert
+from daemon.growth import grown
 from daemon.limits import Limits
-from daemon.roster import Roster, grown
+from daemon.roster import Roster
 from daemon.settings import Settings
 from daemon.times import iso
 from stream_ops import rows

@@ -5,7 +5,8 @@ import math
 
 import numpy as np
 
-from daemon.roster import Roster, grown
+from daemon.growth import grown
+from daemon.roster import Roster
 from daemon.settings import Settings, SiteDefaults, StationSettings, velocity_thresholds
 from stream_ops.clearance import FARTHEST_MM
 from stream_ops.compiled import Array, Record

@@ -1,9 +1,6 @@
 """The names of the sites and stations, and the numbers that index their state."""
 
-import numpy as np
-
 from daemon.settings import Settings
-from stream_ops.compiled import Array
 from stream_ops.errors import UserError
 
 MOST_STATIONS_A_SITE = 2_000
@@ -63,14 +60,3 @@ class Roster:
     def _check_room(self, count: int, what: str) -> None:
         if count >= self._most:
             raise ValueError(f"the limit of {self._most} {what} is reached (most_stations)")
-
-
-def grown(records: Array, count: int, blank: Array) -> Array:
-    """`records` with room for `count`. It grows by an eighth, so adding one at a time is cheap."""
-    if count <= len(records):
-        return records
-    larger = np.zeros(max(count, len(records) * 9 // 8), blank.dtype)
-    whole = f"V{blank.itemsize}"  # As records, they would be copied field by field.
-    larger.view(whole)[: len(records)] = records.view(whole)
-    larger.view(whole)[len(records) :] = blank.view(whole)
-    return larger

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from daemon.roster import grown
+from daemon.growth import grown
 from stream_ops.compiled import Array
 
 NOBODY = -1

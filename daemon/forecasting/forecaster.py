@@ -14,8 +14,9 @@ from daemon.forecasting.models import Models, Share
 from daemon.forecasting.monthly import MonthlyWindowing
 from daemon.forecasting.notices import Notice, of_outlook, of_review
 from daemon.forecasting.windowing import Due, Windowing
+from daemon.growth import grown
 from daemon.limits import Limits
-from daemon.roster import Roster, grown
+from daemon.roster import Roster
 from daemon.settings import Settings
 from model_registry.runtime import Predictor
 from stream_ops.compiled import Array

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from daemon.forecasting.annexes import admitted, blank_annex, slots_of
-from daemon.roster import Roster, grown
+from daemon.growth import grown
+from daemon.roster import Roster
 from daemon.settings import Settings, SiteDefaults
 from stream_ops import gridding, rows
 from stream_ops.ahead import AHEAD, note_ahead

@@ -11,10 +11,11 @@ import numpy as np
 
 from daemon.engine import joined
 from daemon.forecasting.annexes import is_annex, is_per_site, slots_of
+from daemon.growth import grown
 from daemon.kafka.partition import Partition
 from daemon.kafka.terms import Terms
 from daemon.kafka.topics import Topics
-from daemon.roster import Roster, grown
+from daemon.roster import Roster
 from daemon.snapshots import layout_of, restore
 from stream_ops.compiled import Array
 from stream_ops.errors import UserError

@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from daemon.growth import grown
 from daemon.incident.journal import SUFFIX, Period, Stretch, read_journal
 from daemon.messages import Rejection, in_turn
 from daemon.offline.history import Tally, batches_of, mark_ticks
 from daemon.replay import tables
 from daemon.replay.channels import SpooledChannels
 from daemon.replay.folder import Folder
-from daemon.roster import Roster, grown
+from daemon.roster import Roster
 from daemon.settings import Settings
 from stream_ops.compiled import Array
 from stream_ops.errors import UserError

@@ -11,7 +11,8 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from daemon.engine import joined
-from daemon.roster import Roster, grown
+from daemon.growth import grown
+from daemon.roster import Roster
 from daemon.snapshots import layout_of, restore
 from stream_ops.compiled import Array
 from stream_ops.rows import POINT
