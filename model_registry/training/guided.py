@@ -7,8 +7,14 @@ from torch import Tensor, nn
 
 from model_registry.training.family import Examples, Recipe
 from model_registry.training.losses import forecast_loss
+from model_registry.training.network import in_order
 from model_registry.training.networks import lesson_of
 from stream_ops.sequences import sequences_of
+
+
+def about_guide(rising: Sequence[Tensor], guide_mm: Tensor, spread_mm: Tensor) -> Tensor:
+    """From three raw answers in order to quantiles that cannot cross, and can reach a surge."""
+    return in_order(*(guide_mm + spread_mm * raw * (1 + raw * raw / 4) for raw in rising))
 
 
 def guided_lesson(network: nn.Module, examples: Examples) -> Sequence[Tensor]:

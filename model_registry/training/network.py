@@ -15,6 +15,11 @@ _WIDTHS = (176, 128, 128)
 _LEADS = torch.tensor(KNOT_LEADS, dtype=torch.float32)
 
 
+def in_order(behind: Tensor, middle: Tensor, ahead: Tensor) -> Tensor:
+    """p10, p50 and p90 on a last axis. Where readings fall, the ends change places."""
+    return torch.stack([behind.minimum(ahead), middle, behind.maximum(ahead)], dim=2)
+
+
 class QuantileNetwork(nn.Module):
     centre: Tensor
     gain: Tensor
@@ -50,9 +55,7 @@ class QuantileNetwork(nn.Module):
 
     def forward(self, values: Tensor, scale_mm: Tensor) -> Tensor:
         """[n, knots, 3] in millimetres."""
-        behind, middle, ahead = (quantile * scale_mm for quantile in self.scaled(values))
-        # A negative scale swaps the ends.
-        return torch.stack([behind.minimum(ahead), middle, behind.maximum(ahead)], dim=2)
+        return in_order(*(quantile * scale_mm for quantile in self.scaled(values)))
 
     def _expand(self, raw: Tensor) -> Tensor:
         """Fine near zero, where noise is forecast, yet able to reach a runaway's movement."""

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from model_registry.training.family import Examples, Recipe
-from model_registry.training.guided import guided_lesson, guided_loss
+from model_registry.training.guided import about_guide, guided_lesson, guided_loss
 from model_registry.training.loop import Drill, train_network
 from model_registry.training.networks import FittedNetwork
 from model_registry.training.table import ATTRIBUTE_OF_COLUMN, CODE_OF_COLUMN
@@ -79,12 +79,8 @@ class Lstm(nn.Module):
         state = torch.cat([self.lstm(past)[0][:, -1], past[:, -2:].flatten(1), statics], dim=1)
         each_knot = torch.cat([state[:, None].expand(-1, self.knots, -1), future], dim=2)
         middle, below, above = self.head(each_knot).clamp(-30, 30).unbind(2)
-        behind, middle, ahead = (
-            guide_mm[:, : self.knots] + spread_mm[:, : self.knots] * raw * (1 + raw * raw / 4)
-            for raw in (middle - below.abs(), middle, middle + above.abs())
-        )
-        # A negative spread swaps the ends.
-        return torch.stack([behind.minimum(ahead), middle, behind.maximum(ahead)], dim=2)
+        rising = middle - below.abs(), middle, middle + above.abs()
+        return about_guide(rising, guide_mm[:, : self.knots], spread_mm[:, : self.knots])
 
     def _statics(self, context: Tensor, codes: Tensor) -> Tensor:
         one_hot = codes.index_select(1, self.attribute_of_column) == self.code_of_column

@@ -10,6 +10,7 @@ from pytorch_forecasting import QuantileLoss, TemporalFusionTransformer
 from torch import Tensor, nn
 
 from model_registry.training.families.tft.variables import RAIN_FORECAST, Reals, Variables
+from model_registry.training.guided import about_guide
 from stream_ops.attributes import ATTRIBUTES, CODE_COUNTS, UNKNOWN
 from stream_ops.calibration import QUANTILES
 from stream_ops.sequences import FUTURE, SPANS
@@ -94,12 +95,11 @@ class Network(nn.Module):
 
 
 def quantiles_mm(raw: Tensor, guide_mm: Tensor, spread_mm: Tensor) -> Tensor:
-    """From the library's three outputs to quantiles that cannot cross, and can reach a surge."""
+    """From the library's three outputs."""
     below, middle, above = raw.unbind(-1)
     softplus = nn.functional.softplus
-    rising = torch.stack([middle - softplus(below), middle, middle + softplus(above)], dim=-1)
-    moved_mm = guide_mm[..., None] + spread_mm[..., None] * rising * (1 + rising * rising / 4)
-    return moved_mm.sort().values  # Where readings fall, the ends change places.
+    rising = middle - softplus(below), middle, middle + softplus(above)
+    return about_guide(rising, guide_mm, spread_mm)
 
 
 def _library_model(variables: Variables, settings: Settings) -> Any:
