@@ -19,7 +19,7 @@ def grown(records: Array, count: int, blank: Array) -> Array:
     if count <= len(records):
         return records
     whole = f"V{blank.itemsize}"  # As records, they would be copied field by field.
-    room = records.base
+    room: object = records.base
     if not isinstance(room, mmap.mmap) or len(room) < count * blank.itemsize:
         most = ROOM_FACTOR ** math.ceil(math.log(count + 1, ROOM_FACTOR))
         room = mmap.mmap(-1, most * blank.itemsize, access=mmap.ACCESS_COPY)

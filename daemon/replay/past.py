@@ -63,7 +63,8 @@ class Past:
             self._write_rejected(batch.rejected)
         self.tally.check()
         self._roster.register(settings)
-        return _stretches(inputs.blocks(), channels, settings)
+        # One moment has a row for each station and site, unless it is now, with all that is later.
+        return _stretches(inputs.blocks(2 * settings.most_stations), channels, settings)
 
     def _note(self, inputs: Array) -> None:
         self.count += len(inputs)

@@ -24,6 +24,9 @@ from daemon.settings import Settings
 from daemon.times import parse_time
 from stream_ops.errors import UserError
 
+MOST_POINTS = 20_000
+"""Forecast at once. A chunk has fewer, unless it is one moment of a very large network."""
+
 
 @dataclass(frozen=True)
 class Replayed:
@@ -57,7 +60,9 @@ def replay(paths: list[Path], out: Path, settings: Settings) -> Replayed:
                 alerts = []
                 report(recording.inputs)
         said = notes.sentences(settings, models)
-        summary = recording.finish(judge.engine.limits.stations, said)
+        limits = judge.engine.limits.stations
+        del judge  # The state is most of the memory, and the report needs none of it.
+        summary = recording.finish(limits, said)
     return Replayed(
         out, said, recording.forecasts.origins, recording.monthly.origins, recording.alerts, summary
     )
@@ -82,12 +87,13 @@ class _Judge:
         judged, measured, outlooks = [], [], []
         for chunk in chunks(stretch.rows):
             outcome = self.engine.take(chunk)
-            blocks, new_outlooks = self._forecaster.take(outcome.points)
             self._recording.add_drivers(outcome.points)
-            self._recording.add_forecasts(blocks)
             judged.append(outcome.judged)
             measured += outcome.alerts
-            outlooks += new_outlooks
+            for start in range(0, len(outcome.points), MOST_POINTS):
+                blocks, news = self._forecaster.take(outcome.points[start : start + MOST_POINTS])
+                self._recording.add_forecasts(blocks)
+                outlooks += news
         self._recording.add_readings(stretch.rows, joined(judged))
         for value, received in stretch.channels:
             outlooks += self._channels.take([value], received)

@@ -4,6 +4,7 @@ import base64
 import json
 import random
 import re
+import time
 import zlib
 from contextlib import closing
 
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 from rig import HOUR, creep, messages, speeds, write_csv
 
 from daemon.offline import history, spool
-from daemon.replay import channels, recording
+from daemon.replay import channels, recording, run
 from daemon.replay.folder import OUTPUTS
 from daemon.replay.run import replay
 from daemon.report import rain, readings
@@ -117,3 +118,21 @@ def test_one_long_series_is_thinned_in_pieces(tmp_path, monkeypatch):
     assert sum(kept["after_gap"]) == 15
     assert kept["time_steps"][-99:] == [HOUR * 1000] * 99
     assert sum(site["rain"]["rainfall_mm"]) == 2048
+
+
+def test_a_moment_forecast_in_parts_gives_the_same_forecasts(tmp_path, monkeypatch):
+    files = [write_csv(tmp_path / "in.csv", network()[:200])]
+    replay(files, tmp_path / "whole", SETTINGS)
+    monkeypatch.setattr(run, "MOST_POINTS", 7)
+    replay(files, tmp_path / "parts", SETTINGS)
+    whole, parts = (pl.read_csv(tmp_path / out / "forecasts.csv") for out in ("whole", "parts"))
+    assert len(whole) > 2000
+    assert parts.sort(pl.all()).equals(whole.sort(pl.all()))
+
+
+def test_a_record_that_runs_into_the_future_is_set_aside_in_parts_and_noted(tmp_path, monkeypatch):
+    rows = messages(creep(300), start=time.time() - 99.5 * 6 * HOUR)
+    hold_little(monkeypatch)
+    result = replay([write_csv(tmp_path / "in.csv", rows)], tmp_path, Settings(most_stations=5))
+    assert result.summary["readings"].to_list() == [100]
+    assert "Rows refused: 200" in result.notes[0]
