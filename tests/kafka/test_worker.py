@@ -48,3 +48,14 @@ def test_a_worker_that_consumes_nothing_fails_healthz_and_exits(broker, tmp_path
         eventually(lambda: worker.get("/healthz").status_code == 503)
         assert worker.process.wait(120) == 1
         assert "has stalled" in worker.log.read_text()
+
+
+def test_the_worker_that_has_a_site_explains_its_forecast(cluster):
+    rows = messages(creep(20), start=time.time() // (6 * HOUR) * 6 * HOUR - 19 * 6 * HOUR)
+    worker = cluster.worker().ready()
+    cluster.produce(rows)
+    eventually(lambda: rows[-1]["time"] in {m["origin"] for m in cluster.messages("forecasts")})
+    account = worker.get("/explanation", site="hill", station="A").json()
+    latest = cluster.messages("forecasts")[-1]
+    assert (account["model"], account["origin"]) == (latest["model"], latest["origin"])
+    assert worker.get("/explanation", site="hill", station="B").status_code == 404
