@@ -2,6 +2,7 @@
 
 import logging
 import time
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -132,7 +133,10 @@ def _run(tasks: list[_Task], plan: Plan, progress: Progress, description: str) -
     with (
         progress(description, len(tasks)) as show,
         joblib.parallel_config("loky", inner_max_num_threads=1),
+        warnings.catch_warnings(),
     ):
+        # Between fits, joblib replaces a process that has grown by 300 MB. Nothing is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         results = parallel(joblib.delayed(_fit)(task, n == 0) for n, task in enumerate(tasks))
         for done, (task, result) in enumerate(zip(tasks, results, strict=True), 1):
             if isinstance(result, str):
