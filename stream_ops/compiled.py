@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -22,11 +23,17 @@ numba.config.CACHE_DIR = str(
     Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("slopewatch"))
     / hashlib.sha256(_source).hexdigest()[:16]
 )
+_loop = partial(numba.njit, cache=True, nogil=True, error_model="numpy")
 
 
 def compiled(function: Function) -> Function:
     """Compile a loop that Python calls, and keep its machine code for the next start."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Function, _loop(function))
+
+
+def summing(function: Function) -> Function:
+    """As `compiled`, but sums may be reordered to add several terms at once. NaN stays NaN."""
+    return cast(Function, _loop(function, fastmath={"reassoc", "contract"}))
 
 
 def inner(function: Function) -> Function:

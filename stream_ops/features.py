@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_ops.compiled import Array, Record, compiled, inner
+from stream_ops.compiled import Array, Record, inner, summing
 from stream_ops.habits import MEMORY_STEPS
 from stream_ops.momentum import MOMENTUM_COUNT, describe_momentum
 from stream_ops.units import DAY
@@ -48,7 +48,7 @@ _MOVEMENT = _by_age(
     + [_fading(steps) for steps in (1.5, 4, 12)]
     + [weights for steps in (4, 7, 12, 24, 60) for weights in _line(steps)]
 )
-_SIZE = _by_age([_fading(steps) for steps in (1.5, 6, 40)])
+_SIZE = np.array([_fading(steps) for steps in (1.5, 6, 40)])
 _RAIN_AGES = (0, 1, 2, 3, 4, 6, 9, 14, 22, 36, 60)
 _RAIN = _by_age([_mean(*ages) for ages in pairwise(_RAIN_AGES)])
 _SOAK = _by_age([_fading(steps) for steps in (1, 3, 8, 25)])
@@ -60,7 +60,7 @@ _AHEAD_KNOTS = np.searchsorted(KNOT_LEADS, _AHEAD_LEADS)
 
 # Where each block of features starts.
 _SIZES_AT = _MOVEMENT.shape[1]
-_RAIN_AT = _SIZES_AT + 5 * _SIZE.shape[1]
+_RAIN_AT = _SIZES_AT + 5 * len(_SIZE)
 _RESERVOIR_AT = _RAIN_AT + _RAIN.shape[1]
 _YEAR_AT = _RESERVOIR_AT + len(_RESERVOIR_AGES)
 _ECHO_AT = _YEAR_AT + len(_YEAR_AGES)
@@ -112,7 +112,7 @@ def _weigh(series: Array, weights: Array, sums: Array) -> None:
             sums[column] += value * weights[age, column]
 
 
-@compiled
+@summing
 def _describe(
     rows: Array, curves: Array, step_days: float, work: Array, values: Array, scales_mm: Array
 ) -> None:
@@ -136,7 +136,7 @@ def _describe(
         for span in range(3):
             speed = rough = still = filled = gauged = 0.0
             for age in range(last):
-                weight = _SIZE[age, span]
+                weight = _SIZE[span, age]
                 speed += weight * abs(moved[age])
                 rough += weight * abs(moved[age] - moved[age + 1])
                 still += weight * (abs(moved[age]) < _SMALLEST_MM)
@@ -191,7 +191,7 @@ def _describe(
         for lag in range(3):
             echo = power = answer = wet = change_power = 1e-12
             for age in range(last - 4):
-                weight = _SIZE[age, 2]
+                weight = _SIZE[2, age]
                 ahead, change = moved[age] - pace_mm, moved[age] - moved[age + 1]
                 earlier_rain = rain[age + lag] - rain[age + lag + 1]
                 echo += weight * ahead * (moved[age + lag + 1] - pace_mm)
@@ -243,7 +243,7 @@ def _describe_misses(moved: Array, behind: Array, size_mm: float, out: Array) ->
             still = again = 0.0
             for age in range(WINDOW_STEPS - 2 * lag):
                 went = behind[age + lag] - behind[age]
-                before, weight = behind[age + 2 * lag] - behind[age + lag], _SIZE[age, 1 + span]
+                before, weight = behind[age + 2 * lag] - behind[age + lag], _SIZE[1 + span, age]
                 still += weight * abs(went)
                 again += weight * abs(went - before)
             out[4 * index + span] = math.log(still / size_mm + 0.02)
@@ -259,8 +259,8 @@ def _describe_extremes(moved: Array, scale_mm: float, out: Array) -> None:
         if abs(moved[age]) >= _SMALLEST_MM:
             finest = min(finest, abs(step))
         forward, backward = max(forward, step), max(backward, -step)
-        back_lately += _SIZE[age, 1] * max(-step, 0.0)
-        back += _SIZE[age, 2] * max(-step, 0.0)
+        back_lately += _SIZE[1, age] * max(-step, 0.0)
+        back += _SIZE[2, age] * max(-step, 0.0)
     for column, size in enumerate((finest, forward, backward, back_lately, back)):
         out[column] = math.log(size + 0.03)
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from daemon.forecasting.forecaster import Forecasts
-from daemon.replay.tables import QUANTILES, Names, as_text, numbers, times
+from daemon.replay.tables import QUANTILES, Names, as_text, times
 from stream_ops.compiled import Array, compiled, inner
 from stream_ops.vocabulary import LEVELS
 
@@ -17,10 +17,9 @@ COLUMNS = (
     *("site", "station", "origin", "time", *QUANTILES, "offset_mm", "model"),
     *(f"chance_{level}" for level in LEVELS[1:]),
 )
-_HUNDREDTHS = pl.Series([f"{hundredths / 100:.2f}" for hundredths in range(101)])
-_COMMA, _MINUS, _POINT, _ZERO = b",-.0"
+_COMMA, _MINUS, _POINT, _ZERO, _NEWLINE = b",-.0\n"
 _FARTHEST_MM = 1e15
-_MOST_BYTES_A_NUMBER = 22
+_WIDEST_NUMBER = 22
 
 Texts = tuple[Array, Array]
 """The bytes of them all, and where each starts."""
@@ -30,33 +29,27 @@ class ForecastFile:
     def __init__(self, file: IO[bytes], names: Names) -> None:
         self._file, self.origins = file, 0
         self._lines = np.empty(0, np.uint8)
-        self._stations = _cells(*map(_quoted, names.of_all().values()))
+        sites, stations = map(_quoted, names.of_all().values())
+        self._stations = _cells(sites + "," + stations)
+        self._chances = _cells(pl.Series([f"{hundredths / 100:.2f}" for hundredths in range(101)]))
+        self._widest = _widest(self._stations) + 4 * (_widest(self._chances) + _WIDEST_NUMBER)
         file.write(",".join(COLUMNS).encode() + b"\n")
 
     def add(self, block: Forecasts) -> None:
         _, first, alike = np.unique(block.origin, return_index=True, return_inverse=True)
-        origins = as_text(times(block.origin[first])).gather(alike)
-        chances = np.rint(100 * block.chances.T).astype(np.uint32, order="C")
-        after = _cells(
-            numbers(block.offset_mm),
-            _quoted(pl.Series(block.model_names)).gather(block.model),
-            *map(_HUNDREDTHS.gather, chances),
-        )
-        texts = (
-            _texts(_cells(self._stations.gather(block.station), origins) + ","),
-            _texts(as_text(times(block.times[first].ravel())) + ","),
-            _texts(after + "\n"),
-        )
-        longest = sum(np.diff(starts).max() for _, starts in texts) + 3 * _MOST_BYTES_A_NUMBER
-        if len(self._lines) < (room := block.times.size * longest):
+        moments = _cells(as_text(times(np.c_[block.origin[first], block.times[first]].ravel())))
+        models = _cells(_quoted(pl.Series(block.model_names)))
+        widest = self._widest + 2 * _widest(moments) + _widest(models)
+        if len(self._lines) < (room := block.times.size * widest):
             self._lines = np.empty(2 * room, np.uint8)
+        cells = self._stations, moments, models, self._chances
+        hundredths = np.rint(100 * block.chances).astype(int).clip(0, 100)
+        chosen = np.c_[block.station, alike, block.model, hundredths].astype(int, order="C")
         quantiles_mm = np.ascontiguousarray(block.quantiles_mm, np.float64)
-        self._file.write(self._lines[: _join(*texts, alike, quantiles_mm, self._lines)].data)
+        shared = np.empty(widest, np.uint8), np.zeros(3, np.int64)
+        size = _join(cells, chosen, quantiles_mm, block.offset_mm.copy(), shared, self._lines)
+        self._file.write(self._lines[:size].data)
         self.origins += len(block.origin)
-
-
-def _cells(*columns: pl.Series) -> pl.Series:
-    return pl.select(pl.concat_str(columns, separator=",")).to_series()
 
 
 def _quoted(names: pl.Series) -> pl.Series:
@@ -64,24 +57,47 @@ def _quoted(names: pl.Series) -> pl.Series:
     return texts.str.replace(r'(?s)^(.*[,"\r\n].*)$', '"$1"')
 
 
-def _texts(texts: pl.Series) -> Texts:
-    ends = np.cumsum(texts.str.len_bytes().to_numpy(), dtype=np.int64)
-    return np.frombuffer(texts.str.join().cast(pl.Binary).item(), np.uint8), np.append(0, ends)
+def _cells(texts: pl.Series) -> Texts:
+    """Each with its comma."""
+    cells = texts + ","
+    ends = np.cumsum(cells.str.len_bytes().to_numpy(), dtype=np.int64)
+    return np.frombuffer(cells.str.join().cast(pl.Binary).item(), np.uint8), np.append(0, ends)
+
+
+def _widest(texts: Texts) -> int:
+    return int(np.diff(texts[1]).max(initial=0))
 
 
 @compiled
 def _join(
-    before: Texts, time: Texts, after: Texts, alike: Array, quantiles_mm: Array, out: Array
+    cells: tuple[Texts, ...],
+    chosen: Array,
+    quantiles_mm: Array,
+    offsets_mm: Array,
+    shared: Texts,
+    out: Array,
 ) -> int:
-    """Return the number of bytes. Origins that are `alike` share their times."""
+    """Return the number of bytes. `shared` is room for what comes before a lead, and after it.
+
+    `chosen` has each origin's station, run of moments, model and chances, as numbers of `cells`.
+    """
+    (stations, moments, models, chances), (text, starts) = cells, shared
     end, leads = 0, quantiles_mm.shape[1]
-    for origin in range(len(quantiles_mm)):
+    for origin in range(len(chosen)):
+        moment = chosen[origin, 1] * (1 + leads)
+        at = _put_text(stations, chosen[origin, 0], text, 0)
+        at = starts[1] = _put_text(moments, moment, text, at)
+        at = _put_number(offsets_mm[origin], text, at)
+        at = _put_text(models, chosen[origin, 2], text, at)
+        for column in range(3, chosen.shape[1]):
+            at = _put_text(chances, chosen[origin, column], text, at)
+        text[at - 1], starts[2] = _NEWLINE, at
         for lead in range(leads):
-            end = _put_text(before, origin, out, end)
-            end = _put_text(time, alike[origin] * leads + lead, out, end)
+            end = _put_text(shared, 0, out, end)
+            end = _put_text(moments, moment + 1 + lead, out, end)
             for quantile in range(3):
                 end = _put_number(quantiles_mm[origin, lead, quantile], out, end)
-            end = _put_text(after, origin, out, end)
+            end = _put_text(shared, 1, out, end)
     return end
 
 

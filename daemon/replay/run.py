@@ -12,7 +12,7 @@ from daemon.engine import Engine, joined
 from daemon.forecasting.forecaster import Forecaster
 from daemon.forecasting.models import Models
 from daemon.incident.journal import Stretch
-from daemon.offline.history import chunks
+from daemon.offline.history import CHUNK_ROWS, chunks
 from daemon.progress import progress_bar
 from daemon.provenance import stamp
 from daemon.replay.folder import Folder
@@ -24,7 +24,7 @@ from daemon.settings import Settings
 from daemon.times import parse_time
 from stream_ops.errors import UserError
 
-MOST_POINTS = 20_000
+MOST_POINTS = 4 * CHUNK_ROWS
 """Forecast at once. A chunk has fewer, unless it is one moment of a very large network."""
 
 

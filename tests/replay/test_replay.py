@@ -174,4 +174,4 @@ def test_a_forecast_is_written_to_three_decimals_whatever_its_size(values_mm):
     written = [float(cell) for line in lines for cell in line[4:7]]
     assert written == np.round(values_mm, 3).tolist()
     assert lines[1][:4] == [*roster.names(0), "1970-01-01T00:00:00Z", "1970-01-01T00:02:00.500Z"]
-    assert lines[1][7:] == ["0.5", "v1/a", *["0.25"] * 4]
+    assert lines[1][7:] == ["0.500", "v1/a", *["0.25"] * 4]
