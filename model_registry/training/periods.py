@@ -25,7 +25,8 @@ def ends_of(history: History, step: Span, leads: int) -> Ends:
     if not len(history):
         raise UserError(
             f"too few data to train: no station gave a forecast origin at a step of {step}. "
-            "Check --until, and that --step is no finer than the readings"
+            "Check --until, and that --step is no finer than the readings: daily ones need "
+            "--step 1d, and monthly ones --step 1mo"
         )
     times = history.windows.rows["time"]
     ends = Ends(*np.quantile(times, SHARES, method="lower").tolist())
