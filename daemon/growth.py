@@ -18,11 +18,16 @@ def grown(records: Array, count: int, blank: Array) -> Array:
     """
     if count <= len(records):
         return records
-    whole = f"V{blank.itemsize}"  # As records, they would be copied field by field.
     room: object = records.base
     if not isinstance(room, mmap.mmap) or len(room) < count * blank.itemsize:
         most = ROOM_FACTOR ** math.ceil(math.log(count + 1, ROOM_FACTOR))
         room = mmap.mmap(-1, most * blank.itemsize, access=mmap.ACCESS_COPY)
-        np.ndarray(len(records), whole, room)[:] = records.view(whole)
-    np.ndarray(count, whole, room)[len(records) :] = blank.view(whole)
-    return np.ndarray(count, blank.dtype, room)
+        as_whole(np.ndarray(len(records), blank.dtype, room))[:] = as_whole(records)
+    larger: Array = np.ndarray(count, blank.dtype, room)
+    as_whole(larger)[len(records) :] = as_whole(blank)
+    return larger
+
+
+def as_whole(records: Array) -> Array:
+    """For copying, which is several times slower field by field."""
+    return records.view(f"V{records.itemsize}")

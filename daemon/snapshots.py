@@ -18,7 +18,7 @@ def layout_of(dtype: np.dtype[Any]) -> str:
     return json.dumps(_describe(dtype))
 
 
-def restore(data: bytes, layout: str, blank: Array) -> Array:
+def restore(data: bytes | memoryview, layout: str, blank: Array) -> Array:
     """Records of `blank`'s type. A field that was not stored has its value in `blank`."""
     if layout == layout_of(blank.dtype):
         return np.frombuffer(bytearray(data), blank.dtype)

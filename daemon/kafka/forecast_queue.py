@@ -15,6 +15,7 @@ from daemon.engine import joined
 from daemon.forecasting.annexes import NOBODY, is_annex, touched_by
 from daemon.forecasting.forecaster import Forecaster, blank_state
 from daemon.forecasting.models import Models
+from daemon.growth import as_whole
 from daemon.kafka.outputs import forecast_messages
 from daemon.kafka.records import Message
 from daemon.kafka.terms import Terms
@@ -69,8 +70,8 @@ class ForecastQueue:
         """The state as it was before the first pending point. Not for the inference thread."""
         state = self.state.copy()
         for part, (length, numbers, records) in self._before_job.items():
-            state[part] = _whole(state[part])[:length].copy().view(state[part].dtype)
-            _whole(state[part])[numbers] = records
+            state[part] = as_whole(state[part])[:length].copy().view(state[part].dtype)
+            as_whole(state[part])[numbers] = records
         return state
 
     def next_job(self) -> Job:
@@ -115,9 +116,4 @@ def _keep(records: Array, numbers: Array) -> _Kept:
     is_annexed = is_annex(records.dtype)
     length = int(np.count_nonzero(records["owner"] != NOBODY)) if is_annexed else len(records)
     numbers = numbers[numbers < length]
-    return _Kept(length, numbers, _whole(records)[numbers])
-
-
-def _whole(records: Array) -> Array:
-    """Copying field by field is several times slower."""
-    return records.view(f"V{records.itemsize}")
+    return _Kept(length, numbers, as_whole(records)[numbers])

@@ -11,7 +11,7 @@ import numpy as np
 
 from daemon.engine import joined
 from daemon.forecasting.annexes import is_annex, is_per_site, slots_of
-from daemon.growth import grown
+from daemon.growth import as_whole, grown
 from daemon.kafka.partition import Partition
 from daemon.kafka.terms import Terms
 from daemon.kafka.topics import Topics
@@ -96,7 +96,7 @@ def restore_partition(
 def _restore_sites(snapshots: dict[str, bytes], partition: Partition) -> None:
     layouts: dict[str, str] = _unpack(snapshots["layouts"])[0]
     sizes = {part: json.loads(layout)["itemsize"] for part, layout in layouts.items()}
-    pieces: dict[str, list[bytes]] = {part: [] for part in layouts}
+    pieces: dict[str, list[memoryview]] = {part: [] for part in layouts}
     sites: dict[int, str] = {}
     stations: dict[int, tuple[int, str]] = {}
     for name, snapshot in snapshots.items():
@@ -118,7 +118,9 @@ def _restore_sites(snapshots: dict[str, bytes], partition: Partition) -> None:
         for part in blanks.keys() & layouts.keys():
             records = restore(b"".join(pieces[part]), layouts[part], blanks[part])
             numbers = [*(sites if is_per_site(part) else stations)]
-            state[part] = records if is_annex(records.dtype) else records.take(np.argsort(numbers))
+            places = slice(None) if is_annex(records.dtype) else numbers
+            state[part] = grown(records[:0], len(records), blanks[part])
+            as_whole(state[part])[places] = as_whole(records)
     engine.follow_roster()
 
 
@@ -126,6 +128,6 @@ def _pack(header: object, *records: Array) -> bytes:
     return b"".join([json.dumps(header).encode(), b"\n", *(each.tobytes() for each in records)])
 
 
-def _unpack(snapshot: bytes) -> tuple[Any, bytes]:
-    header, _, data = snapshot.partition(b"\n")
-    return json.loads(header), data
+def _unpack(snapshot: bytes) -> tuple[Any, memoryview]:
+    end = snapshot.index(b"\n")
+    return json.loads(snapshot[:end]), memoryview(snapshot)[end + 1 :]

@@ -11,7 +11,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from daemon.engine import joined
-from daemon.growth import grown
+from daemon.growth import as_whole, grown
 from daemon.roster import Roster
 from daemon.snapshots import layout_of, restore
 from stream_ops.compiled import Array
@@ -65,13 +65,12 @@ def revert(db: Connection, part: str, records: Array, numbers: list[int], blank:
 
 def _read_into(records: Array, db: Connection, blank: Array, condition: str, *values: str) -> None:
     layouts = dict(db.execute("SELECT id, layout FROM layouts"))
-    whole = f"V{blank.itemsize}"  # Copying field by field is several times slower.
     found = db.execute(f"SELECT layout, number, record FROM state WHERE {condition}", values)
     while some := found.fetchmany(1024):
         for layout, own in groupby(sorted(some), itemgetter(0)):
             _, numbers, data = zip(*own, strict=True)
             stored = restore(b"".join(data), layouts[layout], blank)
-            records.view(whole)[list(numbers)] = stored.view(whole)
+            as_whole(records)[list(numbers)] = as_whole(stored)
 
 
 def save_channel_state(db: Connection, state: dict[str, Any], keys: Iterable[str]) -> None:
