@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -114,6 +115,16 @@ def tables_of(
     if path.suffix.lower() in WORKBOOKS:
         return workbook_tables(binary, str(path), is_header, sheet)
     return [delimited_table(lines, str(path), is_header)]
+
+
+@contextmanager
+def opened_tables(path: Path, is_header: IsHeader) -> Iterator[list[Table]]:
+    """Those of a file that takes no mapping. Their rows are read within the block."""
+    with path.open("rb") as binary, io.TextIOWrapper(binary, "utf-8-sig") as text:
+        try:
+            yield tables_of(binary, lines_of(text), path, is_header, None)
+        except UnicodeError:
+            raise UserError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8'") from None
 
 
 def payloads_of(

@@ -1,12 +1,11 @@
 """A sites file as a table: a row for each site, or for each station."""
 
 import difflib
-import io
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from daemon.files import lines_of, tables_of
+from daemon.files import opened_tables
 from daemon.settings import POSITION_DEG
 from daemon.sources.decimals import with_decimal_points
 from daemon.sources.table import NoHeader, Table, plain
@@ -21,20 +20,21 @@ COLUMNS = ("site", "station", "notes", *SETTINGS, *DESCRIBING)
 def read_sites_table(path: Path) -> dict[str, Any]:
     """What `sites` would hold in YAML."""
     sites: dict[str, Any] = {}
-    with path.open("rb") as binary:
-        lines = lines_of(io.TextIOWrapper(binary, "utf-8-sig"))
-        try:
-            for table in tables_of(binary, lines, path, _is_header, None):
-                for line, row in _rows(table):
-                    try:
-                        _add(row, sites)
-                    except ValueError as error:
-                        raise UserError(f"{table.source}, line {line}: {error}") from None
-        except NoHeader:
-            raise UserError(f"{path} has no header with a column named site") from None
-        except UnicodeError:
-            raise UserError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8'") from None
+    try:
+        with opened_tables(path, _is_header) as tables:
+            for table in tables:
+                _add_table(table, sites)
+    except NoHeader:
+        raise UserError(f"{path} has no header with a column named site") from None
     return sites
+
+
+def _add_table(table: Table, sites: dict[str, Any]) -> None:
+    for line, row in _rows(table):
+        try:
+            _add(row, sites)
+        except ValueError as error:
+            raise UserError(f"{table.source}, line {line}: {error}") from None
 
 
 def _is_header(cells: list[str]) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 from stream_ops.compiled import Array, Record, compiled, inner
 from stream_ops.habits import RETURNED, STAYED
 from stream_ops.smoothing import RATES, Line, fitted_line, smoothed
+from stream_ops.units import DAY
 from stream_ops.windows import CURVE_WEEKS, KNOT_LEADS, WINDOW_STEPS, Windows
 
 SPANS = np.array([4] * 11 + [2] * 4 + [1] * 8)
@@ -57,7 +58,7 @@ def sequences_of(windows: Windows) -> Sequences:
     made = Sequences(*(np.empty((len(windows.rows), *shape), np.float32) for shape in shapes))
     # One layout and type, so that the loop is compiled once.
     rows, curves = np.ascontiguousarray(windows.rows), np.ascontiguousarray(windows.curves, "f4")
-    _describe(rows, curves, windows.step_s / 86_400, np.empty((4, RATES)), *made)
+    _describe(rows, curves, windows.step_s / DAY, np.empty((4, RATES)), *made)
     return made
 
 

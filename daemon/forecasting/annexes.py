@@ -39,9 +39,9 @@ def slots_of(annex: Array, owners: Array) -> Array:
 def admitted(annex: Array, owners: Array, blank: Array) -> Array:
     """`annex` with a record for each of these owners."""
     new = np.unique(owners[slots_of(annex, owners) < 0])
-    count = int(np.count_nonzero(annex["owner"] != NOBODY))
+    count = len(annex)
     annex = grown(annex, count + len(new), blank)
-    annex["owner"][count : count + len(new)] = new
+    annex["owner"][count:] = new
     return annex
 
 

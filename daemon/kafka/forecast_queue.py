@@ -12,7 +12,7 @@ import numpy as np
 
 from daemon.alerts import Alert
 from daemon.engine import joined
-from daemon.forecasting.annexes import NOBODY, is_annex, touched_by
+from daemon.forecasting.annexes import touched_by
 from daemon.forecasting.forecaster import Forecaster, blank_state
 from daemon.forecasting.models import Models
 from daemon.growth import as_whole
@@ -112,8 +112,5 @@ class ForecastQueue:
 
 
 def _keep(records: Array, numbers: Array) -> _Kept:
-    """An annex gives its spare records to new owners, so those do not count."""
-    is_annexed = is_annex(records.dtype)
-    length = int(np.count_nonzero(records["owner"] != NOBODY)) if is_annexed else len(records)
-    numbers = numbers[numbers < length]
-    return _Kept(length, numbers, as_whole(records)[numbers])
+    numbers = numbers[numbers < len(records)]
+    return _Kept(len(records), numbers, as_whole(records)[numbers])

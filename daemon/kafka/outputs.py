@@ -14,6 +14,7 @@ from daemon.entries import Entered
 from daemon.forecasting.forecaster import Forecasts
 from daemon.kafka.records import Message
 from daemon.kafka.terms import Terms
+from daemon.kafka.troubles import Trouble
 from daemon.messages import ChannelValue, Rejection
 from daemon.roster import Roster
 from daemon.times import iso
@@ -67,6 +68,9 @@ class SettingsInForce(TypedDict):
     id: Annotated[str, Field(description="Their version.")]
     kind: Literal["settings"]
     packed: Annotated[str, Field(description="JSON, compressed by zlib, in base64.")]
+
+
+Journal = Cleaned | SettingsInForce | Trouble
 
 
 class Forecast(TypedDict):

@@ -6,8 +6,7 @@ from pydantic import TypeAdapter
 
 from daemon.alerts import Alert
 from daemon.kafka.notes import NOTES
-from daemon.kafka.outputs import Cleaned, Forecast, Rejected, SettingsInForce
-from daemon.kafka.troubles import Trouble
+from daemon.kafka.outputs import Cleaned, Forecast, Journal, Rejected
 from daemon.messages import READINGS_SCHEMA
 
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
@@ -17,7 +16,7 @@ def schemas() -> dict[str, dict[str, Any]]:
     """By topic; and `note`, the header that slopewatch puts on its own records among readings."""
     types: dict[str, Any] = {
         "cleaned": Cleaned,
-        "journal": Cleaned | SettingsInForce | Trouble,
+        "journal": Journal,
         "forecasts": Forecast,
         "alerts": Alert,
         "rejected": Rejected,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daemon.files import lines_of, tables_of
+from daemon.files import opened_tables
 from daemon.messages import Unreadable
 from daemon.sources.own_columns import read_own_columns
 from daemon.sources.table import Messages, NoHeader, plain
@@ -84,14 +84,12 @@ def _rows(path: Path) -> Messages:
     def is_header(cells: list[str]) -> bool:
         return {*COLUMNS} <= {*map(plain, cells)}
 
-    with path.open("rb") as binary, path.open(encoding="utf-8-sig") as text:
-        try:
-            for table in tables_of(binary, lines_of(text), path, is_header, None):
+    try:
+        with opened_tables(path, is_header) as tables:
+            for table in tables:
                 yield from read_own_columns(table)
-        except NoHeader:
-            raise UserError(f"{path} needs the columns {' and '.join(COLUMNS)}") from None
-        except UnicodeError:
-            raise UserError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8'") from None
+    except NoHeader:
+        raise UserError(f"{path} needs the columns {' and '.join(COLUMNS)}") from None
 
 
 def _number(text: str) -> float:

@@ -14,11 +14,11 @@ from pydantic import TypeAdapter, ValidationError
 from daemon.alerts import Alert
 from daemon.entries import Entered
 from daemon.kafka.console.board import Board
-from daemon.kafka.outputs import Cleaned, Forecast, Rejected, SettingsInForce
+from daemon.kafka.outputs import Cleaned, Forecast, Journal, Rejected
 from daemon.kafka.records import Record
 from daemon.kafka.terms import Terms
 from daemon.kafka.topics import Topic
-from daemon.kafka.troubles import HeardTroubles, Trouble
+from daemon.kafka.troubles import HeardTroubles
 from daemon.messages import ChannelValue, Rejection
 from daemon.roster import Roster
 from daemon.service import archive, saved_state
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 FOLLOWED: dict[Topic, TypeAdapter[Any]] = {
     "alerts": TypeAdapter(Alert),
     "cleaned": TypeAdapter(Cleaned),
-    "journal": TypeAdapter(Cleaned | SettingsInForce | Trouble),
+    "journal": TypeAdapter(Journal),
     "forecasts": TypeAdapter(Forecast),
     "rejected": TypeAdapter(Rejected),
 }
